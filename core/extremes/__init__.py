@@ -1,0 +1,1 @@
+"""Anomaly thresholds by extreme value theory. `analysis.analyse` runs the whole method."""
