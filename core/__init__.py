@@ -1,0 +1,1 @@
+"""The methods: numpy arrays in, small result objects out."""

@@ -1,0 +1,152 @@
+"""The posterior probability and its uncertainty, from each layer's weights."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..binning import Binning, Classes
+from ..cells import Batch
+from ..conditions import every_combination, joint_codes
+from ..model import PROBABILITY, BinnedModel, logistic
+from ..training import code_counts, encode
+
+UNCERTAINTIES = ("std", "missing_std", "confidence")
+SHARED_TABLE = 1 << 14  # combinations of neighbouring layers that one look-up serves
+LOGIT_LIMIT = 30
+LOGIT_STEPS = 64  # per unit
+
+
+@dataclass(frozen=True)
+class LayerWeights:
+    """Per class or range: the weight, its variance, and the share of the layer's training area."""
+
+    name: str
+    binning: Binning
+    weight: np.ndarray
+    variance: np.ndarray
+    share: np.ndarray  # 0 for a class outside the training area, which counts as missing
+
+    def __post_init__(self) -> None:
+        for values in (self.weight, self.variance, self.share):
+            if values.shape != (self.binning.size,) or not np.isfinite(values).all():
+                raise ValueError(f"{self.name} needs one finite weight, variance and share per class")
+        if np.any(self.variance < 0) or np.any(self.share < 0):
+            raise ValueError(f"{self.name} has a negative variance or share")
+
+    @property
+    def weight_by_code(self) -> np.ndarray:
+        return np.append(self.weight, 0)
+
+    def missing_at(self, codes: np.ndarray) -> np.ndarray:
+        if self.share.all():
+            return codes == self.binning.size
+        return np.append(self.share == 0, True).take(codes)
+
+    def missing_variance(self, logit: np.ndarray) -> np.ndarray:
+        """Σ (P_c − P)² · a_c/N over the classes that the cell might be in, as a multiple of (P(1 − P))².
+
+        It depends on the logit alone and smoothly, so a parabola through three tabulated points gives it to 1e-6.
+        """
+        position = (np.clip(logit, -LOGIT_LIMIT, LOGIT_LIMIT) + LOGIT_LIMIT) * LOGIT_STEPS
+        nearest = (position + 0.5).astype(np.intp)
+        position -= nearest
+        value, slope, bend = self._parabolas
+        return value.take(nearest) + position * (slope.take(nearest) + position * bend.take(nearest))
+
+    @cached_property
+    def _parabolas(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        reach = LOGIT_LIMIT * LOGIT_STEPS + 1
+        probability, _ = logistic(np.arange(-reach, reach + 1) / LOGIT_STEPS)
+        table = np.zeros_like(probability)
+        for gain, share in zip(np.expm1(self.weight), self.share):
+            table += share * (gain / (1 + probability * gain)) ** 2
+        return table[1:-1], (table[2:] - table[:-2]) / 2, np.diff(table, 2) / 2
+
+    def to_json(self) -> dict[str, Any]:
+        numbers = {"weight": self.weight.tolist(), "variance": self.variance.tolist(), "share": self.share.tolist()}
+        return {"name": self.name, **self.binning.to_json(), **numbers}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> LayerWeights:
+        numbers = (np.array(stored[key], float) for key in ("weight", "variance", "share"))
+        return cls(str(stored["name"]), Binning.from_json(stored), *numbers)
+
+    def known_classes(self) -> Classes | None:
+        if not isinstance(self.binning, Classes):
+            return None
+        return Classes(self.binning.values[self.share > 0], self.binning.names)
+
+
+class WofeModel(BinnedModel):
+    """P = logistic(logit(n/N) + ΣW), with s(P) = P(1 − P) · sqrt(1/n + 1/(N − n) + Σs²(W))."""
+
+    method = "weightsofevidence"
+
+    def __init__(self, layers: Sequence[LayerWeights], area: float, deposits: int, unit_km2: float) -> None:
+        self.layers, self.area, self.deposits, self.unit_km2 = layers, area, deposits, unit_km2
+        self.names = [layer.name for layer in layers]
+        self.binnings = [layer.binning for layer in layers]
+        self.prior_logit = math.log(deposits / (area - deposits))
+        self.prior_variance = 1 / deposits + 1 / (area - deposits)
+
+    def classes(self) -> list[Classes | None]:
+        return [layer.known_classes() for layer in self.layers]
+
+    def predict_codes(self, codes: Sequence[np.ndarray], wanted: Collection[str] = ()) -> dict[str, np.ndarray]:
+        """Also gives `weights_std`, the standard deviation that leaves missing data aside."""
+        total = np.full(codes[0].shape, complex(self.prior_logit, self.prior_variance))
+        for group, sizes, table in self._tables:
+            total += table.take(joint_codes(codes[group], sizes), mode="clip")
+        logit, variance = total.real, total.imag
+        probability, slope = logistic(logit)
+        results = {PROBABILITY: probability}
+        if "weights_std" in wanted:
+            results["weights_std"] = slope * np.sqrt(variance)
+        if any(name in wanted for name in UNCERTAINTIES):
+            from_missing = self._missing_variance(codes, logit)
+            results["std"] = slope * np.sqrt(variance + from_missing)
+            if "missing_std" in wanted:
+                results["missing_std"] = slope * np.sqrt(from_missing)
+            if "confidence" in wanted:
+                results["confidence"] = probability / results["std"]
+        return results
+
+    @cached_property
+    def _tables(self) -> list[tuple[slice, list[int], np.ndarray]]:
+        """Sums over runs of layers. Weight and variance are the parts of a complex number, to share a look-up."""
+        sizes, tables, start = code_counts(self.binnings), [], 0
+        for stop in range(1, len(sizes) + 1):
+            if stop == len(sizes) or math.prod(sizes[start : stop + 1]) > SHARED_TABLE:
+                group = slice(start, stop)
+                parts = zip(self.layers[group], every_combination(sizes[group]))
+                table = np.sum([np.append(layer.weight + 1j * layer.variance, 0)[codes] for layer, codes in parts], 0)
+                tables.append((group, sizes[group], table))
+                start = stop
+        return tables
+
+    def _missing_variance(self, codes: Sequence[np.ndarray], logit: np.ndarray) -> np.ndarray:
+        variance = np.zeros(logit.shape)
+        for layer, layer_codes in zip(self.layers, codes):
+            missing = np.flatnonzero(layer.missing_at(layer_codes))
+            if missing.size:
+                variance[missing] += layer.missing_variance(logit[missing])
+        return variance
+
+    def contributions(self, batch: Batch) -> np.ndarray:
+        codes = encode(self.binnings, batch)
+        return np.array([layer.weight_by_code[own] for layer, own in zip(self.layers, codes)])
+
+    def to_json(self) -> dict[str, Any]:
+        layers = [layer.to_json() for layer in self.layers]
+        return {"unit_km2": self.unit_km2, "area": self.area, "deposits": self.deposits, "layers": layers}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> WofeModel:
+        layers = [LayerWeights.from_json(layer) for layer in stored["layers"]]
+        return cls(layers, float(stored["area"]), int(stored["deposits"]), float(stored["unit_km2"]))

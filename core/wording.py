@@ -1,0 +1,42 @@
+"""Numbers and lists as they appear in labels, logs and reports."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def number(value: float, digits: int = 4) -> str:
+    """`digits` significant digits, but every digit before the point. The true minus sign can't start a formula."""
+    size = abs(value)
+    if size >= 10 ** (digits - 1) and size < 1e15:
+        text = f"{value:,.0f}"
+    elif 1e-4 <= size < 1e15:
+        text = np.format_float_positional(value, digits, fractional=False, trim="-")
+    else:
+        text = f"{value:.{digits}g}"
+    return text.replace("-", "−")
+
+
+def distinct_numbers(values: Sequence[float]) -> list[str]:
+    """The values with the fewest digits, four at least, that tell them apart."""
+    for digits in range(4, 18):
+        texts = [number(value, digits) for value in values]
+        if len(set(texts)) == len(set(values)):
+            break
+    return texts
+
+
+def percent(share: float, digits: int = 3) -> str:
+    return f"{number(100 * share, digits)} %"
+
+
+def counted(count: float, noun: str, plural: str | None = None) -> str:
+    return f"{number(count)} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    """'a, b and c', cut short after `most` items."""
+    shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most else list(items)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
