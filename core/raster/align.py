@@ -1,0 +1,145 @@
+"""Reading a band as if it lay on the working grid."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, Callable, Protocol
+
+import numpy as np
+from osgeo import gdal
+
+from ..cells import Cells
+from .band import Band
+from .crs import crs_name, same_crs
+from .grid import SAME_PLACE, Bounds, Grid, Window
+from .library import gdal_errors, wrap_array
+
+FIXED_WINDOW = (256, 1024)
+SOURCE_CELLS_AT_ONCE = 1 << 21
+FINER = 1.5  # source cells along a target cell, from which they are pooled and not sampled
+
+
+class Reader(Protocol):
+    @property
+    def block(self) -> tuple[int, int]:
+        """Rows and columns that cost as much to read in part as whole."""
+
+    def read(self, window: Window) -> Cells:
+        """The window may reach beyond the grid and the data. Don't write to the result."""
+
+
+def align(band: Band, grid: Grid, categorical: bool = False) -> Shifted | Warped:
+    """Untouched if the band lies on the grid's lattice; otherwise nearest or mode, or bilinear or average."""
+    to_cells = _cell_mapping(band, grid) if same_crs(band.crs, grid.crs) else None
+    if to_cells is None:
+        finer = math.sqrt(grid.cell_km2 / band.grid.cell_km2)
+    else:
+        turn, shift = to_cells[:, :2], to_cells[:, 2]
+        drift = np.abs(turn - np.round(turn)) @ (band.width, band.height) + np.abs(shift - np.round(shift))
+        if drift.max() < SAME_PLACE and np.abs(np.round(turn)).sum() == 2 and round(abs(np.linalg.det(turn))) == 1:
+            if np.array_equal(np.round(turn), np.eye(2)):
+                return Shifted(band, round(shift[1]), round(shift[0]))
+            return Warped(band, grid, "near", 1.0)  # flipped or turned, with the same cell centres
+        finer = 1 / math.sqrt(abs(np.linalg.det(turn)))
+    sampled, pooled = ("near", "mode") if categorical else ("bilinear", "average")
+    return Warped(band, grid, pooled if finer >= FINER else sampled, finer)
+
+
+def _cell_mapping(band: Band, grid: Grid) -> np.ndarray:
+    """The affine matrix from the band's column and row to the grid's."""
+    x, x_per_column, x_per_row, y, y_per_column, y_per_row = band.transform
+    matrix = np.array([[x_per_column, x_per_row, x - grid.left], [y_per_column, y_per_row, y - grid.top]])
+    return matrix / [[grid.cell_width], [-grid.cell_height]]
+
+
+@dataclass(frozen=True)
+class Shifted:
+    band: Band
+    row: int  # of the band's corner on the grid
+    column: int
+
+    @property
+    def block(self) -> tuple[int, int]:
+        return self.band.block
+
+    def read(self, window: Window) -> Cells:
+        wanted = window._replace(row=window.row - self.row, column=window.column - self.column)
+        part = wanted.overlap(self.band.whole)
+        if part == wanted:
+            return self.band.read(wanted)
+        missing = np.ones(window.shape, bool)
+        if part is None:
+            return Cells(np.zeros(window.shape, np.uint8), missing)
+        cells = self.band.read(part)
+        values = np.zeros(window.shape, cells.values.dtype)
+        values[part.within(wanted)] = cells.values
+        missing[part.within(wanted)] = False if cells.missing is None else cells.missing
+        return Cells(values, missing)
+
+
+@dataclass(frozen=True)
+class Warped:
+    """Warps from memory, after `Band.read`, so that masks, scales and the user's nodata apply before resampling."""
+
+    band: Band
+    grid: Grid
+    method: str
+    finer: float
+
+    @property
+    def block(self) -> tuple[int, int]:
+        height, width = FIXED_WINDOW
+        while height * width * self.finer**2 > SOURCE_CELLS_AT_ONCE and width > 1:
+            height, width = min(height, width // 2), width // 2
+        return height, width
+
+    def describe(self) -> str:
+        moved = "" if same_crs(self.band.crs, self.grid.crs) else f" from {crs_name(self.band.crs)}"
+        return f"'{self.band.name}' was aligned to the grid{moved} ({self.method.replace('near', 'nearest')})."
+
+    def read(self, window: Window) -> Cells:
+        return Cells.of(in_fixed_windows(window, self.block, self.grid, self._warp, np.float32(np.nan)))
+
+    def _warp(self, window: Window) -> np.ndarray | None:
+        part = _source_window(self.band, self.grid.bounds_in(self.band.crs, window))
+        if part is None:
+            return None
+        values = self.band.read(part).floats()
+        result = np.full(window.shape, np.nan, values.dtype)
+        x, x_per_column, x_per_row, y, y_per_column, y_per_row = self.band.transform
+        x, y = gdal.ApplyGeoTransform(self.band.transform, part.column, part.row)
+        source = wrap_array(values, (x, x_per_column, x_per_row, y, y_per_column, y_per_row))
+        target = wrap_array(result, self.grid.transform(window))
+        if not same_crs(self.band.crs, self.grid.crs):
+            source.SetProjection(self.band.crs)
+            target.SetProjection(self.grid.crs)
+        gaps = {"srcNodata": "nan"} if np.isnan(values.min()) else {}
+        with gdal_errors(f"Cannot align '{self.band.name}' to the grid"):
+            # A fixed scale keeps the kernel the same in windows that the source only partly covers.
+            gdal.Warp(target, source, resampleAlg=self.method, warpOptions=["XSCALE=1", "YSCALE=1"], **gaps)
+            target.FlushCache()
+        return result
+
+
+def _source_window(band: Band, bounds: Bounds | None) -> Window | None:
+    if bounds is None:
+        return None
+    inverse = gdal.InvGeoTransform(band.transform)
+    corners = np.array([gdal.ApplyGeoTransform(inverse, x, y) for x in bounds[::2] for y in bounds[1::2]])
+    (column, row), (right, bottom) = np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))
+    return Window(int(row), int(column), int(bottom - row), int(right - column)).grown(2, 2).overlap(band.whole)
+
+
+def in_fixed_windows(
+    window: Window, shape: tuple[int, int], grid: Grid, compute: Callable[[Window], np.ndarray | None], fill: Any
+) -> np.ndarray:
+    """Piece a window together from ones anchored to the grid, so that GDAL's rounding can't depend on the tiling."""
+    result = np.full(window.shape, fill)
+    for fixed in window.split(*shape):
+        on_grid = fixed.overlap(grid.whole)
+        shared = on_grid and on_grid.overlap(window)
+        if on_grid and shared and (values := compute(on_grid)) is not None:
+            result = result.astype(np.result_type(result, values), copy=False)
+            result[shared.within(window)] = values[shared.within(on_grid)]
+    return result

@@ -1,0 +1,149 @@
+"""One run of a tool: its passes over tiles, its progress and its output files."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from itertools import islice
+from typing import Any, Callable, Protocol, TypeVar
+
+from ..errors import Cancelled
+from .grid import Grid, Window
+from .library import release_cache
+from .staging import Staging
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+LARGEST_TILE, SMALLEST_TILE = 1 << 19, 1 << 16  # cells
+WORKING_MEMORY = 200 << 20  # bytes, for all threads together
+BYTES_PER_CELL, BYTES_PER_LAYER = 80, 10
+TILE_HEIGHTS = (256, 512, 128, 64, 32, 16)  # in order of preference
+
+
+class Blocked(Protocol):
+    @property
+    def block(self) -> tuple[int, int]: ...
+
+
+class Feedback:
+    """Reports to Python's logging. Subclass it to show progress or to cancel."""
+
+    def info(self, text: str) -> None:
+        logging.getLogger("prospectivity").info(text)
+
+    def warn(self, text: str) -> None:
+        logging.getLogger("prospectivity").warning(text)
+
+    def progress(self, share: float) -> None:
+        pass
+
+    def cancelled(self) -> bool:
+        return False
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Job:
+    """A context manager. Files from `files.stage` appear when the block ends without an error, and not otherwise."""
+
+    def __init__(
+        self,
+        feedback: Feedback | None = None,
+        threads: int | None = None,
+        executor: Executor | None = None,
+        workers: int | None = None,  # the executor's threads
+        tile_shape: tuple[int, int] | None = None,
+    ) -> None:
+        self.feedback = feedback or Feedback()
+        self.threads = threads or available_cores()
+        self.files = Staging()
+        self.notes: list[str] = []  # what was logged, for the report
+        self.warnings: list[str] = []
+        self._threads = ThreadPoolExecutor(self.threads, "prospectivity")
+        self._executor = executor or self._threads
+        self._in_flight = 2 * (workers or self.threads)
+        self._tile_shape = tile_shape
+        self._done, self._passes_left = 0.0, 1
+
+    def __enter__(self) -> Job:
+        return self
+
+    def __exit__(self, error_type: Any, *_: Any) -> None:
+        try:
+            self._threads.shutdown(cancel_futures=True)
+            release_cache()
+            if error_type is None:
+                self.check()
+                self.files.commit()
+                self.feedback.progress(1)
+        finally:
+            self.files.clean()
+
+    def info(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+            self.feedback.info(text)
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
+            self.feedback.warn(text)
+
+    def check(self) -> None:
+        if self.feedback.cancelled():
+            raise Cancelled
+
+    def expect(self, passes: int) -> None:
+        """Share the rest of the progress bar among this many calls of `map`. A wrong guess does no harm."""
+        self._passes_left = passes
+
+    def tile_shape(self, width: int, sources: Sequence[Blocked]) -> tuple[int, int]:
+        """The shape that decodes the sources' blocks least often: squarish for tiled files, flat for striped ones."""
+        if self._tile_shape:
+            return self._tile_shape
+        affordable = WORKING_MEMORY // (self.threads * (BYTES_PER_CELL + BYTES_PER_LAYER * len(sources)))
+        cells = min(max(1 << affordable.bit_length() - 1, SMALLEST_TILE), LARGEST_TILE)
+
+        def decodes(height: int) -> float:
+            blocks = (source.block for source in sources)
+            return sum(max(rows / height, 1) * -(-min(columns, width) // (cells // height)) for rows, columns in blocks)
+
+        height = min((height for height in TILE_HEIGHTS if cells // height >= 256), key=decodes)
+        return height, cells // height
+
+    def tiles(self, grid: Grid, sources: Sequence[Blocked] = ()) -> list[Window]:
+        return grid.tiles(*self.tile_shape(grid.width, sources))
+
+    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """One pass: the results of a pure, picklable task, in order, with two items per thread in flight."""
+        items = list(items)
+        start, share = self._done, (0.98 - self._done) / max(self._passes_left, 1)
+        self._passes_left -= 1
+        waiting = iter(items)
+        flying: deque[Future[Result]] = deque()
+        try:
+            for done in range(1, len(items) + 1):
+                for item in islice(waiting, self._in_flight - len(flying)):
+                    flying.append(self._executor.submit(_run, task, item))
+                self.check()
+                while not wait([flying[0]], timeout=0.1).done:
+                    self.check()
+                yield flying.popleft().result()
+                self._done = start + share * done / len(items)
+                self.feedback.progress(self._done)
+        finally:
+            for future in flying:
+                future.cancel()
+
+
+def _run(task: Callable[[Item], Result], item: Item) -> Result:
+    try:
+        return task(item)
+    finally:
+        release_cache()

@@ -1,0 +1,147 @@
+"""The last pass: a model's results as rasters, and how they match the deposits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..cells import Batch, tally
+from ..conditions import Conditions, can_tabulate, every_combination, joint_codes, tabulated_conditions
+from ..model import BinnedModel, Model
+from ..success import Ranking, SuccessCurve
+from ..training import code_counts, encode
+from .grid import Window
+from .job import Job
+from .stack import Stack, Tile
+from .survey import Survey
+from .writing import RasterOutput, RasterWriter, Written
+
+Results = tuple[str, ...]  # the model's results that make up one raster's bands
+
+
+class Zone(NamedTuple):
+    """The training area, or the rest of the study area."""
+
+    area_km2: float  # with a score
+    deposits: int  # on that ground
+    expected: float  # T, the score summed over unit cells: deposits, if the score is a probability
+    curve: SuccessCurve | None  # None without deposits
+
+
+class Prediction(NamedTuple):
+    rasters: dict[Results, Written]
+    training: Zone
+    elsewhere: Zone
+    conditions: Conditions | None  # of the training area, where they came at no cost
+
+
+def predict(job: Job, survey: Survey, model: Model, outputs: Mapping[Results, RasterOutput]) -> Prediction:
+    """The model's layers must be the stack's, in the same order."""
+    stack, deposits = survey.stack, survey.deposits
+    types = {name: output.dtype for results, output in outputs.items() for name in results}
+    types.setdefault(model.score, np.float32)
+    scores = model.predict(deposits.batch)[model.score].astype(types[model.score])
+    rankings = [Ranking(scores[zone & ~np.isnan(scores)]) for zone in (deposits.in_training, ~deposits.in_training)]
+    tabulated = isinstance(model, BinnedModel) and can_tabulate(code_counts(model.binnings))
+    predictor = (_ByCondition if tabulated else _ByCell)(model, types, rankings)
+
+    tiles = job.tiles(stack.grid, stack.sources)
+    totals: list[Any] = [0.0, 0.0]
+    with ExitStack() as files:
+        writers = {key: files.enter_context(RasterWriter(job, stack.grid, out, tiles)) for key, out in outputs.items()}
+        for window, (results, sums) in zip(tiles, job.map(partial(_predict_tile, stack, predictor), tiles)):
+            for names, writer in writers.items():
+                writer.write(window, [results[name] for name in names])
+            totals = [total + part for total, part in zip(totals, sums)]
+
+    cell_km2 = stack.grid.cell_km2
+    units = cell_km2 / model.unit_km2
+    zones = []
+    for ranking, total in zip(rankings, totals):
+        blocks, score_sum = predictor.ranked(ranking, total) if np.ndim(total) else (np.zeros(1), 0.0)
+        count = len(ranking.deposit_scores)
+        zones.append(Zone(blocks.sum() * cell_km2, count, score_sum * units, ranking.curve(blocks) if count else None))
+    conditions = predictor.conditions(totals[0] * units)
+    return Prediction({key: writer.written for key, writer in writers.items()}, zones[0], zones[1], conditions)
+
+
+def _predict_tile(stack: Stack, predictor: _ByCell, window: Window) -> tuple[dict[str, np.ndarray], list[Any]]:
+    tile = stack.read(window)
+    results, keys = predictor.evaluate(tile.batch)
+    sums = [
+        0.0 if zone is None else predictor.summarise(ranking, keys[zone], _weights(tile, zone))
+        for ranking, zone in zip(predictor.rankings, _zones(tile))
+    ]
+    return {name: tile.spread(values) for name, values in results.items()}, sums
+
+
+def _zones(tile: Tile) -> tuple[Any, Any]:
+    return (slice(None), None) if tile.in_training is None else (tile.in_training, ~tile.in_training)
+
+
+def _weights(tile: Tile, zone: Any) -> np.ndarray | None:
+    return None if tile.batch.weights is None else tile.batch.weights[zone]
+
+
+class _ByCell:
+    """Runs the model on every cell, in pieces that fit the processor's cache."""
+
+    PIECE = 1 << 16
+
+    def __init__(self, model: Any, types: Mapping[str, Any], rankings: list[Ranking]) -> None:
+        self.model, self.types, self.rankings = model, types, rankings
+
+    def evaluate(self, batch: Batch) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """The results as they are stored, and what `summarise` needs of each cell."""
+        results = {name: np.empty(batch.size, dtype) for name, dtype in self.types.items()}
+        scores = np.empty(batch.size)
+        for start in range(0, batch.size, self.PIECE):
+            piece = slice(start, start + self.PIECE)
+            predicted = self.model.predict(batch.take(piece), self.types)
+            scores[piece] = predicted[self.model.score]
+            for name, values in results.items():
+                values[piece] = predicted[name]
+        return results, scores
+
+    def summarise(self, ranking: Ranking, scores: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        """The area in each block of the ranking, then the sum of the scores. Summaries of tiles add up."""
+        if np.isnan(scores.sum()):
+            scored = ~np.isnan(scores)
+            scores, weights = scores[scored], None if weights is None else weights[scored]
+        blocks = ranking.tally(scores.astype(self.types[self.model.score]), weights)
+        return np.append(blocks, np.sum(scores if weights is None else scores * weights))
+
+    def ranked(self, ranking: Ranking, summary: np.ndarray) -> tuple[np.ndarray, float]:
+        return summary[:-1], float(summary[-1])
+
+    def conditions(self, summary: np.ndarray) -> Conditions | None:
+        return None
+
+
+class _ByCondition(_ByCell):
+    """Runs the model once on every possible condition, so that a cell costs only a look-up."""
+
+    def __init__(self, model: Any, types: Mapping[str, Any], rankings: list[Ranking]) -> None:
+        super().__init__(model, types, rankings)
+        self.sizes = code_counts(model.binnings)
+        predicted = model.predict_codes(every_combination(self.sizes), types)
+        self.scores = predicted[model.score]
+        self.tables = {name: predicted[name].astype(dtype) for name, dtype in types.items()}
+
+    def evaluate(self, batch: Batch) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        joint = joint_codes(encode(self.model.binnings, batch), self.sizes).astype(np.intp)
+        return {name: table.take(joint, mode="clip") for name, table in self.tables.items()}, joint
+
+    def summarise(self, ranking: Ranking, joint: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        return tally(joint, math.prod(self.sizes), weights)
+
+    def ranked(self, ranking: Ranking, summary: np.ndarray) -> tuple[np.ndarray, float]:
+        return super().ranked(ranking, super().summarise(ranking, self.scores, summary))
+
+    def conditions(self, summary: np.ndarray) -> Conditions | None:
+        return tabulated_conditions(summary, self.sizes)

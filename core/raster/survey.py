@@ -1,0 +1,223 @@
+"""The first pass over a stack: its classes, its areas, a sample of its cells and the evidence at the deposits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Callable, NamedTuple
+
+import numpy as np
+
+from ..binning import Classes
+from ..cells import Batch, Cells
+from ..errors import InputError
+from ..training import Layer, Training
+from ..wording import counted, number
+from .crs import crs_name
+from .grid import Grid, Window
+from .job import Job
+from .shapes import Points
+from .stack import Stack, Tile
+
+SAMPLE_CELLS = 250_000
+SAMPLE_VALUES = 8_000_000  # over all layers
+THIN_SAMPLE = 0.05  # of the intended size, below which a small training area is sampled again
+MAX_CLASSES = 5_000
+MAX_FRACTIONAL_CLASSES = 100
+
+
+class Sites(NamedTuple):
+    """Particular cells of the study area, in the grid's order."""
+
+    batch: Batch
+    rows: np.ndarray
+    columns: np.ndarray
+    in_training: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence[Sites]) -> Sites:
+        rows, columns, in_training = (np.concatenate(values) for values in list(zip(*parts))[1:])
+        joined = cls(Batch.join([part.batch for part in parts]), rows, columns, in_training)
+        return joined.take(np.lexsort((columns, rows)))
+
+    def take(self, index: np.ndarray) -> Sites:
+        return Sites(self.batch.take(index), self.rows[index], self.columns[index], self.in_training[index])
+
+
+@dataclass(frozen=True)
+class Survey:
+    stack: Stack
+    layers: Sequence[Layer]
+    sample: Sites  # its weights add up to the study area, in raster cells
+    deposits: Sites  # those that count
+    study_cells: float
+    training_cells: float
+    unit_km2: float
+    deposits_outside: int
+    deposits_merged: int
+
+    def training(self, job: Job) -> Training:
+        """Its passes run on `job`."""
+
+        def scan(task: Callable[[Batch], Any]) -> Iterator[Any]:
+            tiles = job.tiles(self.stack.grid, self.stack.sources)
+            return (result for part in job.map(partial(_on_training, self.stack, task), tiles) for result in part)
+
+        deposits, sample = (sites.batch.take(sites.in_training) for sites in (self.deposits, self.sample))
+        cell_km2 = self.stack.grid.cell_km2
+        return Training(self.layers, deposits, sample, scan, self.training_cells, cell_km2, self.unit_km2)
+
+
+def _on_training(stack: Stack, task: Callable[[Batch], Any], window: Window) -> list[Any]:
+    batch = stack.read(window).training()
+    return [task(batch)] if batch.size else []
+
+
+def survey_stack(
+    job: Job, stack: Stack, deposits: Points | None = None, unit_km2: float | None = None, one_per_cell: bool = True
+) -> Survey:
+    grid = stack.grid
+    unit_km2 = grid.cell_km2 if unit_km2 is None else unit_km2
+    if not 0 < unit_km2 < math.inf:
+        raise InputError(f"The unit area is {unit_km2} km², but must be above 0. Leave it empty for one raster cell.")
+    places = grid.cells_at(np.empty((0, 2)) if deposits is None else deposits.in_crs(grid.crs))
+    wanted = min(SAMPLE_CELLS, SAMPLE_VALUES // len(stack.layers))
+    found = _survey(job, stack, places, math.ceil(grid.width * grid.height / wanted))
+    if not found.study:
+        raise InputError(
+            "The study area holds no cells with evidence. Check that it overlaps the rasters, and its CRS."
+        )
+    if not found.training:
+        raise InputError("The training area holds no cells of the study area. Check that they overlap, and its CRS.")
+    if found.sample.in_training.sum() < THIN_SAMPLE * min(wanted, found.training):
+        found = _survey(job, stack, places, math.ceil(found.study / wanted))
+
+    layers = []
+    for evidence, values, (low, high) in zip(stack.layers, found.classes, found.ranges.tolist()):
+        if math.isnan(low):
+            job.warn(f"'{evidence.name}' has no data in the training area. Check its extent, CRS and nodata value.")
+        classes = Classes(values, evidence.band.class_names) if evidence.categorical else None
+        layers.append(Layer(evidence.name, classes, low, high))
+    if np.isnan(found.ranges).all():
+        raise InputError("No layer has data in the training area. Check their extent, CRS and nodata value.")
+
+    used = _one_per_unit_cell(found.deposits, grid, unit_km2) if one_per_cell else found.deposits
+    outside, merged = len(places[0]) - len(found.deposits.rows), len(found.deposits.rows) - len(used.rows)
+    if deposits is not None:
+        _account_for(job, deposits, grid, used, outside, merged)
+    areas = found.sample.batch.areas()
+    sample = found.sample._replace(batch=Batch(found.sample.batch.layers, areas * (found.study / max(areas.sum(), 1))))
+    used = used._replace(batch=Batch(used.batch.layers))
+    return Survey(stack, layers, sample, used, found.study, found.training, unit_km2, outside, merged)
+
+
+def _account_for(job: Job, deposits: Points, grid: Grid, used: Sites, outside: int, merged: int) -> None:
+    if not len(used.rows):
+        raise InputError(
+            f"None of the {counted(outside, 'point')} of '{deposits.name}' ({crs_name(deposits.crs)}) lies in the "
+            f"study area ({crs_name(grid.crs)}). Check its CRS, and that X and Y are not swapped."
+        )
+    parts = [f"{number(used.in_training.sum())} used"]
+    parts += [f"{number(elsewhere)} beyond the training area"] if (elsewhere := (~used.in_training).sum()) else []
+    parts += [
+        f"{number(merged)} merged with another in the same unit cell",
+        f"{number(outside)} outside the study area",
+    ]
+    job.info(f"Deposits: {', '.join(parts)}.")
+
+
+def _one_per_unit_cell(deposits: Sites, grid: Grid, unit_km2: float) -> Sites:
+    """Unit cells are blocks of raster cells, counted from the grid's corner."""
+    side = math.sqrt(unit_km2 / grid.cell_km2)
+    unit_cells = np.floor((np.column_stack([deposits.rows, deposits.columns]) + 0.5) / side)
+    _, first = np.unique(np.column_stack([unit_cells, deposits.in_training]), axis=0, return_index=True)
+    return deposits.take(np.sort(first))
+
+
+class _Findings(NamedTuple):
+    study: float
+    training: float
+    ranges: np.ndarray  # per layer, lowest and highest
+    classes: list[np.ndarray]
+    sample: Sites
+    deposits: Sites
+
+
+def _survey(job: Job, stack: Stack, places: tuple[np.ndarray, np.ndarray], every: int) -> _Findings:
+    study = training = 0.0
+    low = high = np.full(len(stack.layers), np.nan)
+    classes = [np.empty(0)] * len(stack.layers)
+    samples, deposits = [], []
+    for part in job.map(partial(_survey_tile, stack, places, every), job.tiles(stack.grid, stack.sources)):
+        study, training = study + part.study, training + part.training
+        low, high = np.fmin(low, part.ranges[:, 0]), np.fmax(high, part.ranges[:, 1])
+        classes = [np.union1d(so_far, new) for so_far, new in zip(classes, part.classes)]
+        for layer, values in zip(stack.layers, classes):
+            check_classes(layer.name, values)
+        samples.append(part.sample)
+        deposits.append(part.deposits)
+    return _Findings(study, training, np.column_stack([low, high]), classes, Sites.join(samples), Sites.join(deposits))
+
+
+def check_classes(name: str, values: np.ndarray) -> None:
+    """Refuse measurements that were given as classes."""
+    fractions = values[values != np.round(values)]
+    limit = MAX_FRACTIONAL_CLASSES if fractions.size else MAX_CLASSES
+    if len(values) > limit:
+        example = number((fractions if fractions.size else values)[-1], 7)
+        raise InputError(
+            f"'{name}' has over {limit:,} different values, such as {example}, so it holds measurements and not "
+            "classes. Give it as a continuous layer, or classify it first."
+        )
+
+
+def _survey_tile(stack: Stack, places: tuple[np.ndarray, np.ndarray], every: int, window: Window) -> _Findings:
+    tile = stack.read(window)
+    training = tile.training()
+    classes = [
+        distinct_values(cells) if layer.categorical else np.empty(0)
+        for layer, cells in zip(stack.layers, tile.batch.layers)
+    ]
+    ranges = np.array([_range(cells) for cells in training.layers])
+    rows, columns = places[0] - window.row, places[1] - window.column
+    here = (rows >= 0) & (rows < window.height) & (columns >= 0) & (columns < window.width)
+    sample, deposits = _sites(tile, *lattice(window, every)), _sites(tile, rows[here], columns[here])
+    return _Findings(tile.batch.total_area(), training.total_area(), ranges, classes, sample, deposits)
+
+
+def lattice(window: Window, every: int) -> tuple[np.ndarray, np.ndarray]:
+    """One cell in `every`, as rows and columns within the window, fixed to the grid.
+
+    Each row is shifted by the golden ratio, so that no stripe in the data can hide between the samples.
+    """
+    shift = next(step for step in range(round(every * 0.618), every + 2) if math.gcd(step, every) == 1)
+    first = ((window.row + np.arange(window.height)) * shift - window.column) % every
+    columns = first[:, None] + np.arange(0, window.width, every)
+    inside = columns < window.width
+    return np.nonzero(inside)[0], columns[inside]
+
+
+def _sites(tile: Tile, rows: np.ndarray, columns: np.ndarray) -> Sites:
+    index = rows * tile.window.width + columns
+    if tile.inside is not None:
+        kept = tile.inside[index]
+        rows, columns, index = rows[kept], columns[kept], np.searchsorted(np.flatnonzero(tile.inside), index[kept])
+    in_training = np.ones(len(index), bool) if tile.in_training is None else tile.in_training[index]
+    return Sites(tile.batch.take(index), rows + tile.window.row, columns + tile.window.column, in_training)
+
+
+def _range(cells: Cells) -> tuple[float, float]:
+    known = cells.known()
+    return (float(known.min()), float(known.max())) if known.size else (math.nan, math.nan)
+
+
+def distinct_values(cells: Cells) -> np.ndarray:
+    known = cells.known()
+    changes = known[1:] != known[:-1]
+    if np.count_nonzero(changes) < known.size // 4:  # maps of classes are mostly long runs
+        known = np.append(known[:1], known[1:][changes])
+    if known.size and known.dtype.kind != "f" and int(known.max()) - int(known.min()) < 1 << 20:
+        return np.flatnonzero(np.bincount(known.astype(np.intp) - int(known.min()))) + float(known.min())
+    return np.unique(known).astype(float)
