@@ -1,0 +1,1 @@
+"""The Processing tools. With plugin.py, the only code that imports qgis."""

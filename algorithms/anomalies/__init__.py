@@ -1,0 +1,1 @@
+"""Anomalies: thresholds by extreme value theory."""

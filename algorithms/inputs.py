@@ -1,0 +1,174 @@
+"""Reading a run's parameters, in ways that avoid QGIS's silent defaults."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from qgis.core import (
+    QgsFeatureRequest,
+    QgsMapLayer,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingUtils,
+    QgsProperty,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+
+from ..core.errors import InputError
+from ..core.raster.areas import Area
+from ..core.raster.band import Band
+from ..core.raster.job import Job
+from ..core.raster.shapes import Points, Shapes
+from ..core.wording import counted
+from .layers import bands_of, features_of, plain, require_geometry, wkt_of
+
+LAYER_TYPES = ("raster", "vector", "source", "layer", "multilayer")
+
+
+class Inputs:
+    job: Job
+
+    def __init__(self, tool: Any, parameters: dict[str, Any], context: Any) -> None:
+        self.tool, self.parameters, self.context = tool, parameters, context
+        self.bands_read: list[Band] = []
+
+    def label(self, name: str) -> str:
+        return f"{self.tool.parameterDefinition(name).description()} ({name})"
+
+    def value(self, name: str) -> Any:
+        """As given, or the default. None if there is neither."""
+        value = self.parameters.get(name)
+        if isinstance(value, QgsProperty):
+            value, _ = value.value(self.context.expressionContext())
+        if plain(value) is None or (isinstance(value, (str, list)) and not value):
+            return plain(self.tool.parameterDefinition(name).defaultValue())
+        return value
+
+    def given(self, name: str) -> bool:
+        return self.value(name) is not None
+
+    def number(self, name: str) -> float:
+        """Within the parameter's limits, which QGIS does not check inside a model."""
+        value, definition = self.value(name), self.tool.parameterDefinition(name)
+        try:
+            number = float(value)
+        except (TypeError, ValueError):
+            number = math.nan
+        if not math.isfinite(number):
+            raise InputError(f"{self.label(name)} needs a number, such as 2.5, but is '{value or ''}'.")
+        if not definition.minimum() <= number <= definition.maximum():
+            bound = f"at least {definition.minimum():g}" if number < definition.minimum() else ""
+            raise InputError(
+                f"{self.label(name)} is {number:g}, but must be {bound or f'at most {definition.maximum():g}'}."
+            )
+        return number
+
+    def optional_number(self, name: str) -> float | None:
+        return self.number(name) if self.given(name) else None
+
+    def integer(self, name: str) -> int:
+        return round(self.number(name))
+
+    def switch(self, name: str) -> bool:
+        return self.tool.parameterAsBoolean({name: self.value(name)}, name, self.context)
+
+    def text(self, name: str) -> str:
+        return self.tool.parameterAsString(self.parameters, name, self.context).strip()
+
+    def choice(self, name: str) -> str:
+        """By name or by index."""
+        options, value = self.tool.parameterDefinition(name).options(), self.value(name)
+        for index, option in enumerate(options):
+            if str(value).lower() in (option.lower(), str(index), str(float(index))):
+                return option
+        raise InputError(f"{self.label(name)} is '{value}', but must be one of {', '.join(options)}.")
+
+    def strike(self) -> tuple[float, float] | None:
+        if self.given("STRIKE_FROM") != self.given("STRIKE_TO"):
+            raise InputError("A strike range needs both ends, STRIKE_FROM and STRIKE_TO. Give both or neither.")
+        return (self.number("STRIKE_FROM"), self.number("STRIKE_TO")) if self.given("STRIKE_TO") else None
+
+    def layers(self, name: str) -> list[QgsMapLayer]:
+        """Every layer that the parameter names. QGIS's own readers drop those that fail to load."""
+        value, kind = self.value(name), self.tool.parameterDefinition(name).type()
+        hints = QgsProcessingUtils.LayerHint
+        hint = {"raster": hints.Raster, "source": hints.Vector, "vector": hints.Vector}.get(kind, hints.UnknownType)
+        layers = []
+        for item in _flattened(value):
+            item = getattr(item, "sink", item)  # another step's output
+            item = item.source if isinstance(item, QgsProcessingFeatureSourceDefinition) else item
+            item = item.valueAsString(self.context.expressionContext())[0] if isinstance(item, QgsProperty) else item
+            layer = item
+            if not isinstance(item, QgsMapLayer):
+                layer = QgsProcessingUtils.mapLayerFromString(str(item), self.context, True, hint)
+            if layer is None or not layer.isValid():
+                source = item if layer is None else layer.publicSource()
+                raise InputError(f"Cannot open '{source}' for {self.label(name)}. It may be missing or damaged.")
+            layers.append(layer)
+        return layers
+
+    def bands(self, name: str) -> list[Band]:
+        """Every band of every raster."""
+        bands = []
+        for layer in self.layers(name):
+            if not isinstance(layer, QgsRasterLayer):
+                raise InputError(f"'{layer.name()}' is no raster, which {self.label(name)} needs. Rasterize it first.")
+            bands += bands_of(layer)
+        self.bands_read += bands
+        return bands
+
+    def band(self, name: str, index: int = 1) -> Band:
+        bands = self.bands(name)
+        if not bands:
+            raise InputError(f"Choose a raster for {self.label(name)}.")
+        if not 1 <= index <= len(bands):
+            raise InputError(f"{self.label(name)} has {counted(len(bands), 'band')}, so there is no band {index}.")
+        return bands[index - 1]
+
+    def source(self, name: str) -> Any:
+        """Features, with the user's selection and filter."""
+        source = self.tool.parameterAsSource(self.parameters, name, self.context)
+        if source is None:
+            raise InputError(f"Choose a vector layer for {self.label(name)}.")
+        return source
+
+    def field_index(self, source: Any, field: str) -> int:
+        index = source.fields().lookupField(field)
+        if index < 0:
+            raise InputError(
+                f"'{source.sourceName()}' has no field '{field}'. It has {', '.join(source.fields().names())}."
+            )
+        return index
+
+    def shapes(self, name: str) -> Shapes:
+        return self.shapes_with(name, "")[0]
+
+    def shapes_with(self, name: str, field: str) -> tuple[Shapes, list[Any]]:
+        """The geometries, and each feature's value of `field` if one is named."""
+        source = self.source(name)
+        require_geometry(source)
+        indices = [self.field_index(source, field)] if field else []
+        geometries, values = [], []
+        for feature in features_of(source, QgsFeatureRequest().setSubsetOfAttributes(indices)):
+            self.job.check()
+            geometries.append(bytes(feature.geometry().asWkb()))
+            values += [plain(feature.attribute(index)) for index in indices]
+        shapes = Shapes.from_wkb(source.sourceName(), wkt_of(source.sourceCrs()), geometries)
+        if empty := len(geometries) - len(set(shapes.owners.tolist())):
+            self.job.warn(f"Left out {counted(empty, 'feature')} of '{shapes.name}' with no geometry.")
+        return shapes, values
+
+    def points(self, name: str) -> Points:
+        return self.shapes(name).points()
+
+    def area(self, name: str) -> Area | None:
+        if not self.given(name):
+            return None
+        return self.shapes(name).polygons() if isinstance(self.layers(name)[0], QgsVectorLayer) else self.band(name)
+
+
+def _flattened(value: Any) -> list[Any]:
+    if isinstance(value, (list, tuple)):
+        return [item for part in value for item in _flattened(part)]
+    return [] if plain(value) is None or (isinstance(value, str) and not value) else [value]

@@ -1,0 +1,75 @@
+"""QGIS layers as the engine's plain data."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsProcessingFeatureSource,
+    QgsProviderRegistry,
+    QgsRasterLayer,
+    QgsWkbTypes,
+)
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
+
+from ..core.errors import InputError
+from ..core.raster.band import Band, open_bands
+
+
+def wkt_of(crs: QgsCoordinateReferenceSystem) -> str:
+    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) if crs.isValid() else ""
+
+
+def file_of(layer: Any) -> str:
+    """The file behind a layer, or an empty string."""
+    return QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path") or ""
+
+
+def bands_of(layer: QgsRasterLayer) -> list[Band]:
+    """With the CRS and nodata values that the user set on the layer, which GDAL can't see."""
+    if layer.providerType() != "gdal":
+        raise InputError(
+            f"'{layer.name()}' is a {layer.providerType()} layer, which has no cell values to read. "
+            "Use the data as a raster file, such as a GeoTIFF."
+        )
+    provider, bands = layer.dataProvider(), []
+    for band in open_bands(layer.source(), layer.name()):
+        ranges = provider.userNoDataValues(band.index)
+        excluded = tuple((_or(values.min(), -math.inf), _or(values.max(), math.inf)) for values in ranges)
+        ignored = provider.sourceHasNoDataValue(band.index) and not provider.useSourceNoDataValue(band.index)
+        crs = band.crs if band.crs and layer.crs() == provider.crs() else wkt_of(layer.crs())
+        bands.append(replace(band, crs=crs, excluded=excluded, nodata=None if ignored else band.nodata))
+    return bands
+
+
+def features_of(source: Any, request: QgsFeatureRequest | None = None) -> Iterator[QgsFeature]:
+    """Invalid geometries included: rasterizing and measuring cope with them."""
+    request = request or QgsFeatureRequest()
+    if isinstance(source, QgsProcessingFeatureSource):
+        return source.getFeatures(request, QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks)
+    return source.getFeatures(request)
+
+
+def require_geometry(source: Any) -> None:
+    if source.wkbType() == QgsWkbTypes.Type.NoGeometry:
+        raise InputError(
+            f"'{source.sourceName()}' is a table without geometry. Add it as a delimited text layer with X and Y "
+            "fields, or run 'Create points layer from table'. Its first row must be the header, with no title above."
+        )
+
+
+def plain(value: Any) -> Any:
+    """An attribute as a Python value, with None for NULL and text for dates."""
+    if isinstance(value, (QDate, QDateTime, QTime)):
+        return value.toString(Qt.DateFormat.ISODate) or None
+    return None if isinstance(value, QVariant) else value
+
+
+def _or(bound: float, unbounded: float) -> float:
+    return unbounded if math.isnan(bound) else bound

@@ -1,0 +1,1 @@
+"""Model: from evidence to a prospectivity map."""

@@ -1,0 +1,1 @@
+"""Prepare evidence: from survey data to rasters on the study grid."""

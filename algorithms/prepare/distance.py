@@ -1,0 +1,44 @@
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ...core.raster.distance import distance
+from .. import parameters as p
+from .. import styles
+from ..run import Run
+from ..tool import Tool
+
+
+class Distance(Tool):
+    ID = "distance"
+    TITLE = "Distance to features"
+    PAGE = "evidence"
+    TAGS = ("proximity", "faults", "contacts", "buffer", "strike")
+    HELP = """
+        Measures the distance in metres from each cell to the nearest fault, contact, intrusion or other feature.
+
+        Distances run from cell centres to the features themselves, including those beyond the grid. Inside a polygon
+        the distance is 0, unless you measure to its boundary.
+
+        A strike range keeps only the segments of lines and boundaries that run that way, such as 20 to 70 for
+        north-east faults.
+    """
+
+    def declare(self) -> Iterable[Any]:
+        boundary = "For contacts: measure to the edges of polygons, from inside as well as outside."
+        yield p.features("INPUT", "Features", "Lines, polygons or points, in any CRS.")
+        yield p.grid()
+        yield from p.strike_range()
+        yield p.switch("TO_BOUNDARY", "Measure to polygon boundaries", boundary)
+        yield p.evidence_name("Distance to faults")
+        yield p.raster_output("OUTPUT", "Distance", "In metres.")
+
+    def execute(self, run: Run) -> dict[str, Any]:
+        shapes, strike, to_boundary = run.shapes("INPUT"), run.strike(), run.switch("TO_BOUNDARY")
+        name = f"Distance to {shapes.name}" + " boundary" * to_boundary
+        name += f" striking {strike[0]:g}–{strike[1]:g}°" if strike else ""
+        name = run.text("NAME") or name
+        written = distance(run.job, shapes, run.band("GRID"), run.path("OUTPUT"), name, strike, to_boundary)
+        run.style("OUTPUT", written, styles.measurements(written, styles.LIGHT_TO_DARK[::-1]))
+        return {}

@@ -1,0 +1,96 @@
+"""The base of every tool: QGIS's boilerplate, and the promises that all runs keep."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingException, QgsProcessingParameterDefinition
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.errors import Cancelled, InputError
+from . import parameters as p
+from .about import PLUGIN_FOLDER
+from .run import SCHEDULER, Run, start_run
+
+GROUPS = {
+    "prepare": "Prepare evidence",
+    "treat": "Treat evidence",
+    "model": "Model",
+    "validate": "Validate and target",
+    "anomalies": "Anomalies",
+}
+
+
+class Tool(QgsProcessingAlgorithm):
+    """A subclass with an ID, in a group's folder, appears in the toolbox with the icon icons/ID.svg."""
+
+    ID: ClassVar[str]
+    TITLE: ClassVar[str]
+    HELP: ClassVar[str]  # plain paragraphs, of which the first is a one-sentence summary
+    PAGE: ClassVar[str]  # of the manual, without .md
+    TAGS: ClassVar[Sequence[str]] = ()
+    TILED: ClassVar[bool] = True  # whether it makes passes over rasters, which a cluster can share
+
+    def declare(self) -> Iterable[Any]:
+        """The parameters and number outputs, from `parameters`."""
+        raise NotImplementedError
+
+    def execute(self, run: Run) -> dict[str, Any]:
+        """Read, check, compute and write. Returns the number outputs; `run` adds the files."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return self.ID
+
+    def displayName(self) -> str:
+        return self.TITLE
+
+    def groupId(self) -> str:
+        return type(self).__module__.split(".")[-2]
+
+    def group(self) -> str:
+        return GROUPS[self.groupId()]
+
+    def tags(self) -> list[str]:
+        return ["prospectivity", "mineral", "exploration", *self.TAGS]
+
+    def paragraphs(self) -> list[str]:
+        return [" ".join(paragraph.split()) for paragraph in self.HELP.strip().split("\n\n")]
+
+    def shortDescription(self) -> str:
+        return self.paragraphs()[0]
+
+    def shortHelpString(self) -> str:
+        return "\n".join(self.paragraphs())
+
+    def svgIconPath(self) -> str:
+        return str(PLUGIN_FOLDER / "icons" / f"{self.ID}.svg")
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def createInstance(self) -> Tool:
+        return type(self)()
+
+    def initAlgorithm(self, config: Any = None) -> None:
+        for declared in self.declare():
+            if isinstance(declared, QgsProcessingParameterDefinition):
+                self.addParameter(declared)
+            else:
+                self.addOutput(declared)
+        if self.TILED:
+            about = "Such as tcp://host:8786. Empty uses the address in Processing's options, or else this computer."
+            self.addParameter(p.advanced(p.text(SCHEDULER, "Dask scheduler address", about)))
+
+    def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
+        try:
+            with start_run(self, parameters, context, feedback) as run:
+                numbers = self.execute(run)
+        except InputError as error:
+            raise QgsProcessingException(str(error)) from None
+        except Cancelled:
+            raise QgsProcessingException("Cancelled. No file was written or changed.") from None
+        except OSError as error:
+            raise QgsProcessingException(f"Cannot read or write a file: {error}.") from None
+        return run.results(numbers)

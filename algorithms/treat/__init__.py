@@ -1,0 +1,1 @@
+"""Treat evidence: classes, and their correction."""

@@ -1,0 +1,1 @@
+"""Validate and target: which map to trust, and where to drill."""
