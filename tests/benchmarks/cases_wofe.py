@@ -1,0 +1,49 @@
+from data import bands, shapes
+from eis_peer import eis_toolkit
+from harness import Case
+
+from prospectivity.core.raster.job import Job
+from prospectivity.core.raster.prediction import predict
+from prospectivity.core.raster.stack import build_stack
+from prospectivity.core.raster.survey import survey_stack
+from prospectivity.core.raster.writing import RasterOutput
+from prospectivity.core.wofe.fit import Settings, fit_wofe
+
+RESULTS = {"OUTPUT": "probability", "STD": "std", "CONFIDENCE": "confidence"}
+
+
+def case(name, layers, weighting="classic", given_as="CONTINUOUS", deposits=500, **options):
+    def parameters(data, out):
+        outputs = {name: out / f"{name}.tif" for name in RESULTS}
+        return {given_as: layers(data), "DEPOSITS": data.deposits(deposits), "WEIGHTING": weighting, **outputs}
+
+    def api(data, out):
+        def work():
+            with Job() as job:
+                stack = build_stack(job, **{given_as.lower(): bands(layers(data))})
+                survey = survey_stack(job, stack, shapes(data.deposits(deposits)).points())
+                model = fit_wofe(survey.training(job), Settings(weighting)).model
+                predict(
+                    job, survey, model, {(key,): RasterOutput(out / f"{key}.tif", [key]) for key in RESULTS.values()}
+                )
+
+        return work
+
+    return Case(f"weightsofevidence, {name}", "weightsofevidence", parameters, api, **options)
+
+
+def untuned(name, layers, **options):
+    return case(name, layers, sizes=("large",), **options)
+
+
+CASES = [
+    case("8 classed layers", lambda data: data.classes(), peers={"EIS Toolkit": eis_toolkit}),
+    untuned("classed, as categorical", lambda data: data.classes(), given_as="CATEGORICAL"),
+    untuned("classed, Int32, striped LZW", lambda data: data.classes(dtype="int32", layout="striped")),
+    untuned("classed, Float32, uncompressed", lambda data: data.classes(dtype="float32", layout="striped raw")),
+    case("8 Float32 layers", lambda data: data.measurements()),
+    case("Float32, graded", lambda data: data.measurements(), "graded"),
+    untuned("Float32, uncompressed", lambda data: data.measurements(layout="tiled raw")),
+    untuned("30 classed layers", lambda data: data.classes(30)),
+    untuned("100,000 deposits", lambda data: data.classes(), deposits=100_000),
+]
