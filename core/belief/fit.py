@@ -1,0 +1,146 @@
+"""From counts to each layer's beliefs, with the signs of spurious evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..binning import Classes, Ranges
+from ..errors import InputError
+from ..training import Counts, Training
+from ..wording import counted, listed, number, percent
+from .estimate import Estimate, barren_between, estimate
+from .masses import check_operator
+from .model import BeliefModel, LayerBeliefs
+
+PERCENTILE_CLASSES = 20
+MOST_RANGES = 1000
+
+
+@dataclass(frozen=True)
+class LayerFit:
+    beliefs: LayerBeliefs
+    counts: Counts
+    estimate: Estimate
+    ranges: Ranges | None  # what the classes stand for, if they are ranges of a measurement
+
+    @property
+    def single(self) -> np.ndarray:
+        """The classes whose belief rests on one deposit."""
+        return self.counts.deposits[:-1] == 1
+
+    @property
+    def alternating(self) -> np.ndarray:
+        """The barren ranges between fertile ones. Unordered classes have none."""
+        return barren_between(self.counts.area[:-1], self.counts.deposits[:-1]) & (self.ranges is not None)
+
+    def labels(self, chosen: np.ndarray) -> list[str]:
+        return [label for label, keep in zip(self.beliefs.binning.labels(), chosen) if keep]
+
+    def doubts(self) -> list[str]:
+        """A sentence for each sign of spurious or empty evidence."""
+        name, doubts = self.beliefs.name, []
+        if not self.beliefs.bel.any():
+            doubts.append(f"No deposit lies where '{name}' has data, so it gives no belief anywhere.")
+        elif np.count_nonzero(self.counts.area) == 1:
+            doubts.append(f"'{name}' has one class throughout the training area, so it ranks nothing.")
+        if gaps := self.labels(self.alternating):
+            doubts.append(
+                f"In '{name}', barren and fertile ranges alternate: no deposit lies in {listed(gaps, 5)}, but some "
+                "lie on either side. That is more likely chance than geology. Regroup the classes, or use fewer."
+            )
+        if singles := self.labels(self.single):
+            doubts.append(
+                f"In '{name}', the belief of {counted(len(singles), 'class', 'classes')} rests on a single deposit: "
+                f"{listed(singles, 5)}."
+            )
+        return doubts
+
+    def rows(self, unit_km2: float, cell_km2: float) -> list[dict[str, Any]]:
+        """One table row per class, and one for any missing ground."""
+        rows = [*self._described(), {"label": "missing"}]
+        area_km2 = self.counts.area * unit_km2
+        columns = {"cells": np.round(area_km2 / cell_km2), "area_km2": area_km2, "deposits": self.counts.deposits}
+        columns |= self.beliefs.by_code.results()
+        for code, (row, note) in enumerate(zip(rows, [*self._notes(), "no data: wholly uncertain"])):
+            row.update({key: values[code] for key, values in columns.items()}, layer=self.beliefs.name, note=note)
+        return rows if area_km2[-1] else rows[:-1]
+
+    def _described(self) -> list[dict[str, Any]]:
+        rows = self.beliefs.binning.describe()
+        if self.ranges is not None:
+            ranges = self.ranges.describe()
+            for row in rows:
+                row.update({bound: ranges[row["class"] - 1][bound] for bound in ("lower", "upper")})
+        return rows
+
+    def _notes(self) -> list[str]:
+        reasons = {
+            "not in the training area: taken as missing": ~self.beliefs.seen,
+            "barren between fertile ranges: they alternate": self.alternating,
+            "belief rests on a single deposit": self.single,
+            "the only class with deposits: Bel set to d/(d + 0.5)": self.estimate.alone,
+            "area without deposits raised to half a unit cell": self.estimate.floored,
+            "Dis lowered to 1 − Bel": self.estimate.lowered,
+        }
+        return ["; ".join(text for text, applies in zip(reasons, row) if applies) for row in zip(*reasons.values())]
+
+
+@dataclass(frozen=True)
+class BeliefFit:
+    model: BeliefModel
+    layers: list[LayerFit]
+    cell_km2: float
+
+    def table(self) -> list[dict[str, Any]]:
+        return [row for layer in self.layers for row in layer.rows(self.model.unit_km2, self.cell_km2)]
+
+    def zeroed(self) -> list[str]:
+        """A sentence for each layer that takes the belief from some of the training area through AND."""
+        if self.model.operator != "AND" or len(self.layers) < 2:
+            return []
+        sentences = []
+        for layer in self.layers:
+            area = layer.counts.area * self.model.unit_km2
+            barren, missing = area[:-1][layer.beliefs.bel == 0].sum(), area[-1]
+            sentences += zeroed_by_and(layer.beliefs.name, barren, missing, area.sum())
+        return sentences
+
+
+def zeroed_by_and(name: str, barren_km2: float, missing_km2: float, total_km2: float) -> list[str]:
+    """A sentence, or none if the input zeroes nothing."""
+    parts = [
+        f"{number(area)} km² ({percent(area / total_km2)}) {reason}"
+        for area, reason in ((barren_km2, "that it finds barren"), (missing_km2, "where it is missing"))
+        if area
+    ]
+    return [f"Through AND, '{name}' sets the belief to 0 on {listed(parts)}."] if parts else []
+
+
+def fit_belief(
+    training: Training,
+    classes: int = PERCENTILE_CLASSES,
+    operator: str = "OR",
+    ranges: Mapping[str, Ranges] | None = None,
+) -> BeliefFit:
+    """Estimate every layer's beliefs in one pass. Measurements are cut into `classes` ranges of equal area.
+
+    `ranges` gives, by layer name, what the codes 1, 2, 3… of an already classified measurement stand for.
+    """
+    check_operator(operator)
+    if not 2 <= classes <= MOST_RANGES:
+        raise InputError(f"The number of classes is {classes}, but must be from 2 to {MOST_RANGES:,}.")
+    binnings = [
+        layer.classes or Ranges(training.distribution(index).cutoffs(classes)[:-1])
+        for index, layer in enumerate(training.layers)
+    ]
+    fits = []
+    for layer, binning, counts in zip(training.layers, binnings, training.count(binnings)):
+        found = estimate(counts)
+        beliefs = LayerBeliefs(layer.name, binning, found.bel, found.dis, counts.area[:-1] > 0)
+        own = (ranges or {}).get(layer.name) if isinstance(binning, Classes) else binning
+        fits.append(LayerFit(beliefs, counts, found, own))
+    return BeliefFit(BeliefModel([fit.beliefs for fit in fits], operator, training.unit_km2), fits, training.cell_km2)

@@ -1,0 +1,85 @@
+"""A belief map from each layer's masses per class."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
+from typing import Any
+
+import numpy as np
+
+from ..binning import Binning, Classes
+from ..cells import Batch
+from ..model import BinnedModel
+from ..training import encode
+from .masses import Masses, check_operator, combine
+
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class LayerBeliefs:
+    """Per class or range: Bel, Dis, and whether the training area held it."""
+
+    name: str
+    binning: Binning
+    bel: np.ndarray
+    dis: np.ndarray
+    seen: np.ndarray
+
+    def __post_init__(self) -> None:
+        if any(values.shape != (self.binning.size,) for values in (self.bel, self.dis, self.seen)):
+            raise ValueError(f"{self.name} needs one Bel and one Dis per class")
+        if not np.all((self.bel >= 0) & (self.dis >= 0) & (self.bel + self.dis <= 1 + ROUNDING)):
+            raise ValueError(f"{self.name} has a Bel or Dis below 0, or the two add up to more than 1")
+
+    @cached_property
+    def by_code(self) -> Masses:
+        """Missing ground, the last code, is wholly uncertain."""
+        return Masses.of(np.append(self.bel, 0), np.append(self.dis, 0))
+
+    def known_classes(self) -> Classes | None:
+        if not isinstance(self.binning, Classes):
+            return None
+        return Classes(self.binning.values[self.seen], self.binning.names)
+
+    def to_json(self) -> dict[str, Any]:
+        numbers = {"bel": self.bel.tolist(), "dis": self.dis.tolist(), "seen": self.seen.tolist()}
+        return {"name": self.name, **self.binning.to_json(), **numbers}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> LayerBeliefs:
+        bel, dis, seen = np.array(stored["bel"], float), np.array(stored["dis"], float), np.array(stored["seen"], bool)
+        return cls(str(stored["name"]), Binning.from_json(stored), bel, dis, seen)
+
+
+class BeliefModel(BinnedModel):
+    """Combines its layers from first to last with one operator. Bel is a rank, not a probability."""
+
+    method = "evidentialbelief"
+    score = "bel"
+
+    def __init__(self, layers: Sequence[LayerBeliefs], operator: str, unit_km2: float) -> None:
+        self.layers, self.operator, self.unit_km2 = layers, check_operator(operator), unit_km2
+        self.names = [layer.name for layer in layers]
+        self.binnings = [layer.binning for layer in layers]
+
+    def classes(self) -> list[Classes | None]:
+        return [layer.known_classes() for layer in self.layers]
+
+    def predict_codes(self, codes: Sequence[np.ndarray], wanted: Collection[str] = ()) -> dict[str, np.ndarray]:
+        masses = (layer.by_code.take(own.astype(np.intp)) for layer, own in zip(self.layers, codes))
+        return reduce(partial(combine, operator=self.operator), masses).results()
+
+    def contributions(self, batch: Batch) -> np.ndarray:
+        return np.array([layer.by_code.bel[own] for layer, own in zip(self.layers, encode(self.binnings, batch))])
+
+    def to_json(self) -> dict[str, Any]:
+        layers = [layer.to_json() for layer in self.layers]
+        return {"unit_km2": self.unit_km2, "operator": self.operator, "layers": layers}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> BeliefModel:
+        layers = [LayerBeliefs.from_json(layer) for layer in stored["layers"]]
+        return cls(layers, stored["operator"], float(stored["unit_km2"]))
