@@ -75,7 +75,8 @@ def read_assays(cells: Sequence[object], field: str, rows: Sequence[int] | None 
     `field`, the value and its entry in `rows` (by default counted from 1).
     """
     values, kinds = _read_cells(cells, field, rows)
-    sentinels = find_sentinels(values[kinds == Kind.MEASURED])
+    sentinels = _find_sentinels(values[kinds == Kind.MEASURED])
+    _refuse_possible_cap(np.where(kinds == Kind.MEASURED, values, np.nan), sentinels, field, rows)
     kinds[(kinds == Kind.MEASURED) & np.isin(values, sentinels)] = Kind.SENTINEL
     values[kinds == Kind.SENTINEL] = np.nan
     negative = (kinds == Kind.MEASURED) & (values < 0)
@@ -87,7 +88,13 @@ def read_assays(cells: Sequence[object], field: str, rows: Sequence[int] | None 
     return Assays(field, values, kinds, signed, tuple(sentinels))
 
 
-def find_sentinels(values: np.ndarray) -> list[float]:
+def read_numbers(cells: Sequence[object], field: str) -> np.ndarray:
+    """A column of depths or coordinates: the same spellings as assays, but no codes. NaN where there is no number."""
+    values, kinds = _read_cells(cells, field, None)
+    return np.where((kinds == Kind.MEASURED) & (np.abs(values) < _HUGE), values, np.nan)
+
+
+def _find_sentinels(values: np.ndarray) -> list[float]:
     """The numbers among `values`, such as -9999, that stand for no sample.
 
     A number that looks like one is still a measurement where the data run through it, as residuals do through -99.
@@ -115,6 +122,20 @@ def _stands_apart(value: float, count: int, others: np.ndarray, other_counts: np
     return neighbours.size == 0 if value < 0 else bool(value > 2 * others.max(initial=0))
 
 
+def _refuse_possible_cap(measured: np.ndarray, sentinels: list[float], field: str, rows: Sequence[int] | None) -> None:
+    """Where results run up to a repeated 9999 and no further, it may mark the very best samples."""
+    highest = measured[~np.isnan(measured) & ~np.isin(measured, sentinels)].max(initial=0)
+    for value in sentinels:
+        if highest < value <= 2 * highest:
+            reason = f'could mean no sample or a result above the upper limit. Write "NA" or ">{value:g}"'
+            raise _bad_cell(field, int(np.argmax(measured == value)), rows, f"{value:g}", reason)
+
+
+def _bad_cell(field: str, index: int, rows: Sequence[int] | None, text: str, reason: str) -> InputError:
+    row = index + 1 if rows is None else rows[index]
+    return InputError(f"Field '{field}', row {row}: the value \"{text.strip()[:60]}\" {reason}.")
+
+
 def _read_cells(cells: Sequence[object], field: str, rows: Sequence[int] | None) -> tuple[np.ndarray, np.ndarray]:
     if all(issubclass(kind, (numbers.Real, type(None))) for kind in set(map(type, cells))):
         values = np.array(cells, dtype=float)
@@ -131,9 +152,7 @@ def _read_cells(cells: Sequence[object], field: str, rows: Sequence[int] | None)
         try:
             kinds[index], values[index] = read_text(text, marks)
         except UnreadableText as reason:
-            first = texts.index(text)
-            row = first + 1 if rows is None else rows[first]
-            raise InputError(f'Field "{field}", row {row}: the value "{text.strip()[:60]}" {reason}.') from None
+            raise _bad_cell(field, texts.index(text), rows, text, str(reason)) from None
     order = np.fromiter(map(position.__getitem__, texts), np.intp, len(texts))
     return values[order], kinds[order]
 

@@ -1,5 +1,8 @@
 """Seeded values with a known tail, for the tests and benchmarks of the anomaly tools."""
 
+import csv
+from pathlib import Path
+
 import numpy as np
 
 START, SHAPE, SCALE = 816.0, 0.32, 441.0
@@ -22,3 +25,10 @@ def smooth_field(seed, size, reach):
     damping = np.exp(-2 * (np.pi * reach) ** 2 * (frequencies[:, None] ** 2 + frequencies**2))
     field = np.fft.ifft2(np.fft.fft2(np.random.default_rng(seed).normal(size=(size, size))) * damping).real
     return np.exp(field / field.std())
+
+
+def write_csv(path, **columns):
+    """One list of cells per heading."""
+    with Path(path).open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([list(columns), *zip(*columns.values())])
+    return str(path)

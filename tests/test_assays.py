@@ -74,13 +74,13 @@ def test_the_column_settles_what_a_separator_means(column, cell, value):
     [(CLEAN, "1,234"), (["5", "850"], "1,234"), (["5", "850"], "1.234"), (["0,5", "7"], "1.234"), (CLEAN, ">10,000")],
 )
 def test_text_that_could_be_two_numbers_is_an_error(column, cell):
-    with pytest.raises(InputError, match=f'Field "Cu", row {len(column) + 1}: the value "{cell}" could mean'):
+    with pytest.raises(InputError, match=f"Field 'Cu', row {len(column) + 1}: the value .{cell}. could mean"):
         read_last(cell, column)
 
 
 @pytest.mark.parametrize("cell", ["12 5", "1.2.3", "5-10", "12 ppm", "high", ">", "1_0", datetime.date(2020, 5, 1)])
 def test_other_text_is_an_error_that_names_its_row(cell):
-    with pytest.raises(InputError, match=f'Field "Cu", row 9: the value "{cell}"'):
+    with pytest.raises(InputError, match=f"Field 'Cu', row 9: the value .{cell}. is"):
         read_assays(["1", cell], "Cu", rows=[4, 9])
 
 
@@ -106,6 +106,11 @@ def test_codes_from_several_laboratories():
 
 def test_a_real_9999_is_kept():
     assert read_last(9999, [120, 4000, 8200, 15_000]) == (Kind.MEASURED, 9999)
+
+
+def test_a_repeated_9999_that_the_results_run_up_to_is_an_error():
+    with pytest.raises(InputError, match=r"row 4: .* no sample or a result above the upper limit"):
+        read_assays([120, 4000, 8200, 9999, 9999, 9999], "Cu")
 
 
 def test_summary_counts_each_kind():

@@ -12,6 +12,10 @@ from prospectivity.core.extremes.sample import Sample
 from prospectivity.core.extremes.serial import serial_tests
 
 
+def whole_grid(cells):
+    return sample_of_cells(cells.ravel(), *np.indices(cells.shape).reshape(2, -1))
+
+
 def test_statistics_of_an_exponential_sample():
     found = describe(np.random.default_rng(0).exponential(size=400_000))
     assert (found.variation, found.skewness, found.kurtosis) == pytest.approx((1, 2, 9), rel=0.05)
@@ -40,20 +44,20 @@ def test_serial_tests_match_statsmodels_own_lag_search(count):
 
 
 def test_independent_cells_keep_most_of_their_weight():
-    assert sample_of_cells(pareto(np.random.default_rng(0), (200, 200))).weight > 0.8
+    assert whole_grid(pareto(np.random.default_rng(0), (200, 200))).weight > 0.8
 
 
 def test_smaller_cells_bring_no_more_precision():
     coarse = pareto(np.random.default_rng(1), (80, 80))
     options = Options("manual", threshold=1000.0)
-    before, after = (analyse(sample_of_cells(np.kron(coarse, np.ones((k, k)))), options) for k in (1, 8))
+    before, after = (analyse(whole_grid(np.kron(coarse, np.ones((k, k)))), options) for k in (1, 8))
     assert after.fit.shape == pytest.approx(before.fit.shape)
     assert after.fit.shape_error == pytest.approx(before.fit.shape_error, rel=0.15)
     assert not after.goodness.rejected
 
 
 def test_errors_on_smooth_grids_cover_the_spread_between_grids():
-    tails = [analyse(sample_of_cells(smooth_field(seed, 256, 3)), Options("manual", threshold=4)) for seed in range(25)]
+    tails = [analyse(whole_grid(smooth_field(seed, 256, 3)), Options("manual", threshold=4)) for seed in range(25)]
     spread = np.std([tail.fit.shape for tail in tails])
     assert 0.8 * spread < np.mean([tail.fit.shape_error for tail in tails]) < 2 * spread
     assert sum(tail.goodness.rejected for tail in tails) <= 3

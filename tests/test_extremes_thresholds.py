@@ -42,8 +42,8 @@ def test_unit_and_row_order_change_nothing(method, interval):
     order = np.random.default_rng(0).permutation(len(ppb))
     in_ppm = analyse(Sample.of(ppb / 1000), Options(method, interval=interval))
     in_ppb = analyse(Sample.of(ppb[order]), Options(method, interval=interval and (600, 1580)))
-    np.testing.assert_array_equal(in_ppm.tiers(ppb / 1000), in_ppb.tiers(ppb))
-    np.testing.assert_allclose(in_ppm.exceedance(ppb / 1000), in_ppb.exceedance(ppb), rtol=1e-6)
+    np.testing.assert_array_equal(in_ppm.rule.tiers(ppb / 1000), in_ppb.rule.tiers(ppb))
+    np.testing.assert_allclose(in_ppm.rule.exceedance(ppb / 1000), in_ppb.rule.exceedance(ppb), rtol=1e-6)
 
 
 def test_a_survey_mostly_below_detection_reads_the_same_however_that_is_written():
@@ -55,12 +55,12 @@ def test_a_survey_mostly_below_detection_reads_the_same_however_that_is_written(
 def test_tiers_and_exceedance_follow_the_values():
     values = np.sort(planted(2))
     tail = analyse(Sample.of(values))
-    tiers, chances = tail.tiers(values), tail.exceedance(values)
+    tiers, chances = tail.rule.tiers(values), tail.rule.exceedance(values)
     assert np.count_nonzero(tiers == 2) == tail.fit.count
     assert np.count_nonzero(tiers) == np.count_nonzero(values > tail.start)
     assert np.all(np.diff(chances) < 0)
-    assert tail.exceedance(np.array([2500.0])) == pytest.approx(np.mean(values > 2500), rel=0.25)
-    assert np.isnan(tail.exceedance(np.array([np.nan])))
+    assert tail.rule.exceedance(np.array([2500.0])) == pytest.approx(np.mean(values > 2500), rel=0.25)
+    assert np.isnan(tail.rule.exceedance(np.array([np.nan])))
 
 
 def test_a_rejected_fit_gives_way_to_the_next_stable_candidate():

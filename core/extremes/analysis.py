@@ -1,4 +1,4 @@
-"""From one element's values to its anomaly threshold, fitted tail, tiers and exceedance probabilities."""
+"""From one element's values to its anomaly threshold and fitted tail."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from . import eqd, gpd
+from . import eqd
 from .candidates import interval_candidates, quantile_candidates, why_no_tail
 from .fitting import ESTIMATORS, Fit, fit_gpd
 from .goodness import Goodness, anderson_darling
+from .rule import Rule
 from .sample import NoTail, Sample
 from .stability import stable_range
 
 METHODS = ("stability", "eqd", "manual")
-TIERS = ("background", "possible", "anomalous")
 # Looking for a better fit is no reason to call more of a survey than this anomalous.
 MOST_ANOMALOUS = 0.1
 
@@ -36,7 +36,7 @@ class Options:
     def __post_init__(self) -> None:
         for value, known in ((self.method, METHODS), (self.estimator, ESTIMATORS)):
             if value not in known:
-                raise InputError(f'"{value}" is not one of {", ".join(known)}.')
+                raise InputError(f"'{value}' is not one of {', '.join(known)}.")
         if self.method == "manual" and (self.threshold is None or not math.isfinite(self.threshold)):
             raise InputError("The manual method needs a threshold. Give one, or choose the stability method.")
         if self.method != "manual" and self.threshold is not None:
@@ -78,22 +78,9 @@ class Tail:
         """The end of the stable range: the threshold, unless the fit there was rejected."""
         return self.scan[self.stable[-1]].threshold if self.stable else self.threshold
 
-    def tiers(self, values: np.ndarray, censored: np.ndarray | bool = False) -> np.ndarray:
-        """Each value's index into TIERS."""
-        return tiers(values, self.start, self.threshold, censored)
-
-    def exceedance(self, values: np.ndarray) -> np.ndarray:
-        """The chance that a sample exceeds each value, NaN for NaN. For a censored value it is an upper bound.
-
-        Up to the threshold u it is the observed share. Above, it is P(X > u) (1 - G(x - u)).
-        """
-        observed = self.sample.count_above(np.minimum(values, self.threshold)) / len(self.sample)
-        return observed * gpd.survival(np.maximum(values - self.threshold, 0), self.fit.shape, self.fit.scale)
-
-
-def tiers(values: np.ndarray, start: float, threshold: float, censored: np.ndarray | bool = False) -> np.ndarray:
-    """0 for background, 1 above `start`, 2 above `threshold` or an upper limit."""
-    return (np.greater(values, start) | censored).astype(np.uint8) + (np.greater(values, threshold) | censored)
+    @property
+    def rule(self) -> Rule:
+        return Rule.of(self.sample, self.start, self.fit)
 
 
 def analyse(sample: Sample, options: Options | None = None, progress: Progress = lambda share: None) -> Tail:

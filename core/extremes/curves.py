@@ -43,6 +43,7 @@ def hill(sample: Sample) -> Curve:
 
 def _thresholds(sample: Sample) -> np.ndarray:
     """Values from the median up, closer in rank towards the top."""
-    shares_above = np.geomspace(0.5, FEWEST_EXCESSES / len(sample), _POINTS)
+    independent = max(len(sample) * sample.weight, 100 * FEWEST_EXCESSES)
+    shares_above = np.geomspace(0.5, FEWEST_EXCESSES / independent, _POINTS)
     thresholds = np.unique(sample.quantiles(1 - shares_above))
     return thresholds[np.isfinite(thresholds) & (sample.count_above(thresholds) >= FEWEST_EXCESSES)]

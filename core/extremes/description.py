@@ -41,14 +41,14 @@ def describe(values: np.ndarray) -> Description:
 
 
 def customary_thresholds(values: np.ndarray) -> dict[str, float]:
-    """By name. The MAD is scaled to estimate a normal SD; Tukey's fence is Q3 + 1.5 (Q3 - Q1)."""
+    """By their column in the table. The MAD is scaled to estimate a normal SD; Tukey's fence is Q3 + 1.5 (Q3 - Q1)."""
     lower, median, upper, top_5, top_2 = np.quantile(values, [0.25, 0.5, 0.75, 0.95, 0.98]).tolist()
     return {
-        "Mean + 2 SD": float(values.mean() + 2 * values.std(ddof=1)),
-        "Median + 2 MAD": median + 2 * _MAD_TO_SD * float(np.median(np.abs(values - median))),
-        "Tukey's fence": upper + 1.5 * (upper - lower),
-        "95th percentile": top_5,
-        "98th percentile": top_2,
+        "mean_2sd": float(values.mean() + 2 * values.std(ddof=1)),
+        "median_2mad": median + 2 * _MAD_TO_SD * float(np.median(np.abs(values - median))),
+        "tukey_fence": upper + 1.5 * (upper - lower),
+        "percentile_95": top_5,
+        "percentile_98": top_2,
     }
 
 

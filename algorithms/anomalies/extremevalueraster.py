@@ -1,0 +1,57 @@
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ...core.raster.anomalies import map_anomalies
+from .. import parameters as p
+from .. import styles
+from ..report.anomalies import anomaly_report
+from ..report.anomaly_places import tier_style
+from ..report.plots import map_plot
+from ..run import Run
+from ..tool import Tool
+from .thresholds import conclude, read_options, threshold_inputs, threshold_outputs
+
+
+class ExtremeValueRaster(Tool):
+    ID = "extremevalueraster"
+    TITLE = "Anomaly threshold (raster)"
+    PAGE = "anomalies"
+    TAGS = ("extreme value", "evt", "pareto", "gpd", "geochemistry", "geophysics", "outlier", "background")
+    HELP = """
+        Finds the value above which a grid's cells are anomalous, by extreme value theory, and maps them.
+
+        The result is 0 for background, 1 for possible anomalies and 2 for anomalies. Give it to any model as a
+        categorical layer.
+
+        Neighbouring cells repeat each other, so errors and tests count only as many independent samples as the grid
+        is worth. If you have the samples behind the grid, their own threshold is the better one.
+    """
+
+    def declare(self) -> Iterable[Any]:
+        probability = "The chance that a cell exceeds this one's value. Small is anomalous."
+        yield p.raster("INPUT", "Grid of measurements", "Geochemistry, radiometrics or any grid where high stands out.")
+        yield from threshold_inputs()
+        yield p.advanced(p.integer("BAND", "Band", "Counted from 1.", 1, 1))
+        yield p.advanced(p.study_area())
+        yield p.evidence_name("Copper anomalies")
+        yield p.raster_output("OUTPUT", "Anomalies", "0 background, 1 possible, 2 anomalous.")
+        yield p.raster_output("PROBABILITY", "Exceedance probability", probability, by_default=False)
+        yield from threshold_outputs()
+
+    def execute(self, run: Run) -> dict[str, Any]:
+        options, band = read_options(run), run.band("INPUT", run.integer("BAND"))
+        name = run.text("NAME") or f"{band.name} anomalies"
+        probability = run.path("PROBABILITY") if run.wants("PROBABILITY") else None
+        finding, written = map_anomalies(
+            run.job, band, run.path("OUTPUT"), name, options, run.area("STUDY_AREA"), probability
+        )
+        style = tier_style(finding.tail)
+        run.style("OUTPUT", written[0], style)
+        if probability:
+            run.style("PROBABILITY", written[1], styles.measurements(written[1], styles.LIGHT_TO_DARK[::-1]))
+        numbers = conclude(run, [finding], "cell", {"independent": int})
+        places = [[map_plot(written[0], style, "Where the anomalies lie.")]]
+        run.write_report(lambda: anomaly_report([finding], places, "cell"))
+        return numbers

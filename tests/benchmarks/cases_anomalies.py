@@ -1,0 +1,76 @@
+import numpy as np
+import planted_tails
+from data import bands
+from harness import Case
+
+from prospectivity.core.assays import read_assays
+from prospectivity.core.extremes import eqd
+from prospectivity.core.extremes.analysis import Options, analyse
+from prospectivity.core.extremes.finding import flag_assays
+from prospectivity.core.extremes.sample import Sample
+from prospectivity.core.raster.anomalies import map_anomalies
+from prospectivity.core.raster.job import Job
+
+PAPER_ROWS = 14_309
+
+
+def assays(rows):
+    return planted_tails.planted(0, rows).round(2)
+
+
+def scipy_loop(data, out):
+    """The same search over the same resamples, which must end at the same candidate or its neighbour."""
+    from scipy.stats import genpareto
+
+    sample = Sample.of(assays(PAPER_ROWS))
+    ours = analyse(sample, Options("eqd"))
+
+    def gap(amounts):
+        shape, _, scale = genpareto.fit(amounts, floc=0)
+        fitted = genpareto.ppf(eqd.PROBABILITIES, shape, scale=scale)
+        return np.abs(fitted - np.quantile(amounts, eqd.PROBABILITIES)).mean()
+
+    def work():
+        tails = [sample.excesses(fit.threshold) for fit in ours.scan]
+        gaps = [np.mean([gap(amounts) for amounts in tail.amounts[eqd.resamples(tail)]]) for tail in tails]
+        assert abs(np.argmin(gaps) - np.argmin(ours.discrepancies)) <= 1, "scipy picks another threshold"
+
+    return work
+
+
+def samples_case(rows, method="stability", **options):
+    def table(data):
+        return data.made(
+            f"assays{rows}.csv", lambda path: planted_tails.write_csv(path, id=range(rows), Cu=assays(rows))
+        )
+
+    def parameters(data, out):
+        return {"INPUT": table(data), "FIELDS": "Cu", "METHOD": method, "OUTPUT": out / "flagged.gpkg"}
+
+    def api(data, out):
+        cells = assays(rows).astype(str).tolist()
+        return lambda: flag_assays(read_assays(cells, "Cu"), Options(method))
+
+    name = f"extremevalue, {method}, {rows:,} rows"
+    return Case(name, "extremevalue", parameters, api, floor=False, sizes=("large",), **options)
+
+
+def raster_parameters(data, out):
+    return {"INPUT": data.measurements(1)[0], "OUTPUT": out / "anomalies.tif"}
+
+
+def raster_api(data, out):
+    (band,) = bands(data.measurements(1))
+
+    def work():
+        with Job() as job:
+            map_anomalies(job, band, out / "anomalies.tif", "Anomalies")
+
+    return work
+
+
+CASES = [
+    samples_case(PAPER_ROWS, "eqd", peers={"scipy's genpareto.fit": scipy_loop}),
+    *(samples_case(rows) for rows in (10_000, 100_000, 1_000_000)),
+    Case("extremevalueraster", "extremevalueraster", raster_parameters, raster_api),
+]
