@@ -1,4 +1,4 @@
-"""What the tools that judge maps share: reading maps of scores, and the columns of their tables."""
+"""What the tools that judge maps share: the seed, reading maps of scores, and the columns of their tables."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ...core.raster.band import Band
 from ...core.validation.skill import CAPTURES
+from .. import parameters as p
 from ..layers import bands_of
 from ..run import Run
 
@@ -17,6 +18,10 @@ SKILL_COLUMNS: dict[str, type] = {
     "crossing_area": float,
 }
 BELIEF_BANDS = ["Bel", "Dis", "Unc", "Pls"]
+
+
+def seed() -> p.Parameter:
+    return p.advanced(p.integer("SEED", "Random seed", "The same seed gives the same draw, another seed another.", 1))
 
 
 def read_maps(run: Run, name: str) -> list[Band]:

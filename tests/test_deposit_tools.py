@@ -1,0 +1,110 @@
+"""The pattern of deposits against brute force and planted trends, and splitting them."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from support import LEFT, TOP, read_table, sample, write_features
+
+from prospectivity.core.validation.neighbours import nearest_points
+from prospectivity.core.validation.pattern import deposit_pattern
+from prospectivity.core.validation.split import split_deposits
+
+
+def distances(first, second):
+    return np.linalg.norm(first[:, None] - second, axis=2)
+
+
+def camps(seed, count=20, each=10, axes=2):
+    random = np.random.default_rng(seed)
+    return random.uniform(0, 1e5, (count, axes)).repeat(each, 0) + random.normal(0, 300, (count * each, axes))
+
+
+def points(path, xy, **options):
+    return write_features(path, [f"POINT ({x} {y})" for x, y in xy], **options)
+
+
+@pytest.mark.parametrize("axes", [2, 3])
+def test_nearest_points_equal_brute_force(axes):
+    known, places = camps(0, 15, 100, axes), camps(1, 100, 10, axes)
+    assert np.array_equal(nearest_points(known, places), distances(places, known).argmin(axis=1))
+    among = distances(known, known) + np.diag(np.full(len(known), np.inf))
+    assert np.array_equal(nearest_points(known, None), among.argmin(axis=1))
+
+
+def test_cell_sizes_hold_wherever_the_grid_lies():
+    xy = camps(2)
+    pattern = deposit_pattern(xy)
+    for origin in np.random.default_rng(0).uniform(0, 1000, (50, 2)):
+        for share in (1, 0.95):
+            _, counts = np.unique((xy - origin) // pattern.cell_size(share), axis=0, return_counts=True)
+            assert np.sum(counts == 1) >= share * len(xy)
+
+
+def test_planted_spacing_and_trend(run, tmp_path):
+    along = np.array([0, 100, *range(1000, 39_000, 1000), 1000])[:, None] * [np.sin(np.pi / 3), np.cos(np.pi / 3)]
+    deposits = points(tmp_path / "line.gpkg", along + np.array([LEFT, TOP]))
+    result = run("depositpattern", DEPOSITS=deposits, TABLE=True, ROSE=True, REPORT=True)
+    assert (result["CELL_SIZE"], result["CELL_SIZE_95"]) == approx((100 / 2**0.5, 900 / 2**0.5))
+    assert (result["TREND"], result["MEDIAN_DISTANCE"]) == approx((60, 1000))
+    assert "1 deposit at the very same place" in run.log
+    assert [row["nearest_m"] for row in read_table(result["TABLE"])[:4]] == approx([100, 100, 900, 1000])
+    assert [row["strike"] for row in read_table(result["ROSE"]) if row["all_pairs"]] == [60]
+
+
+def test_degrees_are_measured_on_the_ground(run, tmp_path):
+    # At 60° south these steps are 558 m east and 557 m north.
+    diagonal = points(tmp_path / "d.gpkg", [(120, -60), (120.01, -59.995)], crs="EPSG:4326")
+    result = run("depositpattern", DEPOSITS=diagonal)
+    assert result["CELL_SIZE"] == approx(557.5, abs=0.5)
+    assert result["TREND"] in (40, 50)
+    run.fails("no latitude", "depositpattern", DEPOSITS=points(tmp_path / "m.gpkg", camps(0), crs="EPSG:4326"))
+    run.fails("one place", "depositpattern", DEPOSITS=points(tmp_path / "one.gpkg", [(1, 1)] * 2))
+
+
+@pytest.mark.parametrize("method", ["random", "blocks"])
+def test_split_is_seeded_and_keeps_attributes(run, tmp_path, method):
+    xy, names = camps(3), [f"mine {index}" for index in range(200)]
+
+    def split(deposits, **options):
+        result = run("splitdeposits", DEPOSITS=deposits, METHOD=method, TRAINING=True, TEST=True, **options)
+        return [{row["name"] for row in read_table(result[name])} for name in ("TRAINING", "TEST")]
+
+    deposits = points(tmp_path / "d.gpkg", xy, name=names)
+    training, test = split(deposits)
+    assert (len(test), training | test, training & test) == (
+        approx(50, abs=5 * (method == "blocks")),
+        set(names),
+        set(),
+    )
+    assert split(points(tmp_path / "reversed.gpkg", xy[::-1], name=names[::-1])) == [training, test]
+    assert split(deposits, SEED=2)[1] != test
+
+
+def test_blocks_keep_test_deposits_away_from_training_ones():
+    xy = camps(4, 60)
+    splits = [split_deposits(xy, method=method) for method in ("random", "blocks")]
+    near, far = (np.median(distances(xy[split.test], xy[split.training]).min(axis=1)) for split in splits)
+    assert far > 20 * near
+
+
+@pytest.mark.parametrize("axes", [2, 3])
+def test_thinning_drops_no_more_than_it_must(axes):
+    xy = camps(5, axes=axes)
+    split = split_deposits(xy, min_distance=400)
+    kept = split.training | split.test
+    assert np.sort(distances(xy[kept], xy[kept]))[:, 1].min() >= 400
+    assert distances(xy[~kept], xy[kept]).min(axis=1).max() < 400
+
+
+def test_multipoints_and_empty_features(run, tmp_path):
+    shapes = ["MULTIPOINT Z (0 0 1, 9 9 1, 5 0 1)", None, "MULTIPOINT Z (0 0 2)"]
+    deposits = write_features(tmp_path / "d.gpkg", shapes, name=["camp", "lost", "twin"])
+    result = run("splitdeposits", DEPOSITS=deposits, TRAINING=True, TEST=True)
+    assert sorted(row["name"] for row in read_table(result["TRAINING"])) == ["camp", "camp", "twin"]
+    assert result["TEST_COUNT"] == 1
+    assert "1 feature" in run.log
+
+
+def test_split_refusals(run):
+    run.fails("left by thinning lie in one place", "splitdeposits", DEPOSITS=sample("gold"), MIN_DISTANCE=1e7)
+    run.fails("TEST_SHARE", "splitdeposits", DEPOSITS=sample("gold"), TEST_SHARE=0.25)
