@@ -1,0 +1,1 @@
+"""Logistic regression, and weights of evidence modified by it."""

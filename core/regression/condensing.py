@@ -1,0 +1,37 @@
+"""Unique conditions in place of cells, so that a regression on classes iterates in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..binning import Binning, Classes, Ranges
+from ..cells import Batch, Cells
+from ..training import Training
+
+
+def condensed(training: Training, binnings: Sequence[Binning]) -> Training:
+    """The same training area with one weighted row per unique condition, or as it was if there are too many."""
+    conditions = training.conditions(binnings)
+    if conditions is None:
+        return training
+    rows = Batch(examples(binnings, conditions.codes).layers, conditions.area / training.units_per_cell)
+    return Training.in_memory(training.layers, rows, training.deposits, training.cell_km2, training.unit_km2)
+
+
+def condensed_if_classed(training: Training) -> Training:
+    binnings = [layer.classes for layer in training.layers if layer.classes is not None]
+    return condensed(training, binnings) if len(binnings) == len(training.layers) else training
+
+
+def examples(binnings: Sequence[Binning], codes: Sequence[np.ndarray]) -> Batch:
+    """Cells that have these codes."""
+    return Batch([Cells(_values(binning).take(own), own == binning.size) for binning, own in zip(binnings, codes)])
+
+
+def _values(binning: Binning) -> np.ndarray:
+    if isinstance(binning, Classes):
+        return np.append(binning.values, 0)
+    assert isinstance(binning, Ranges)
+    return np.append(binning.edges, [np.nextafter(binning.edges.max(initial=0) + 1, np.inf), 0])

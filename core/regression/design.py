@@ -1,0 +1,131 @@
+"""The design matrix, in pieces and without indicator columns, and the likelihood's sums over it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ..cells import Batch
+from .terms import Classed, Term
+
+PIECE_VALUES, SHORTEST_PIECE = 1 << 17, 1 << 12  # what fits the processor's cache
+
+
+class Rows(NamedTuple):
+    columns: np.ndarray  # ones, then each term with a slope, by cell
+    codes: list[np.ndarray]  # of each term with classes
+    weights: np.ndarray | None
+
+
+class Sums(NamedTuple):
+    """Σ a·ln(1 + e^η) with its first and second derivatives: Σ a·P·x and Σ a·P(1 − P)·xxᵀ."""
+
+    value: float
+    gradient: np.ndarray
+    hessian: np.ndarray
+
+    def plus(self, other: Sums) -> Sums:
+        return Sums(self.value + other.value, self.gradient + other.gradient, self.hessian + other.hessian)
+
+
+class Design:
+    """`effects`, here and elsewhere, are the intercept and then each term's slots. The logit η is linear in them."""
+
+    def __init__(self, terms: Sequence[Term]) -> None:
+        self.terms = terms
+        ends = np.cumsum([1, *(term.slots for term in terms)]).tolist()
+        self.size = ends[-1]
+        self.slots = [slice(start, stop) for start, stop in zip(ends, ends[1:])]
+        self._classed = [own for own, term in zip(self.slots, terms) if isinstance(term, Classed)]
+        self._sloped = [0, *(own.start for own, term in zip(self.slots, terms) if not isinstance(term, Classed))]
+
+    def rows(self, batch: Batch) -> Rows:
+        columns, codes = np.empty((len(self._sloped), batch.size)), []
+        columns[0] = 1
+        unwritten = iter(columns[1:])
+        for term, cells in zip(self.terms, batch.layers):
+            if isinstance(term, Classed):
+                codes.append(term.binning.codes(cells).astype(np.intp))
+            else:
+                term.write(cells, next(unwritten))
+        return Rows(columns, codes, batch.weights)
+
+    def pieces(self, batch: Batch) -> Iterator[Rows]:
+        length = max(PIECE_VALUES // len(self._sloped), SHORTEST_PIECE)
+        return (self.rows(batch.take(slice(start, start + length))) for start in range(0, batch.size, length))
+
+    def logit(self, effects: np.ndarray, rows: Rows) -> np.ndarray:
+        logit = effects[self._sloped] @ rows.columns
+        for own, codes in zip(self._classed, rows.codes):
+            logit += effects[own].take(codes)
+        return logit
+
+    def variance(self, covariance: np.ndarray, rows: Rows) -> np.ndarray:
+        """Of the logit: xᵀΣx."""
+        of_slopes, classed = covariance[self._sloped], list(zip(self._classed, rows.codes))
+        product = of_slopes[:, self._sloped] @ rows.columns
+        for own, codes in classed:
+            product += (2 * of_slopes[:, own]).take(codes, axis=1)
+        variance = np.einsum("ij,ij->j", product, rows.columns)
+        for own, codes in classed:
+            variance += covariance.diagonal()[own].take(codes)
+        for (first, row), (second, column) in combinations(classed, 2):
+            variance += (2 * covariance[first, second]).take(row * (second.stop - second.start) + column)
+        return variance
+
+    def values(self, several: Sequence[np.ndarray], batch: Batch) -> np.ndarray:
+        """`Sums.value` alone, for each of several sets of effects."""
+        totals = np.zeros(len(several))
+        for rows in self.pieces(batch):
+            totals += [_softplus(self.logit(effects, rows), rows.weights)[0] for effects in several]
+        return totals
+
+    def sums_over(self, effects: np.ndarray, batch: Batch) -> Sums:
+        return self.sums(effects, self.pieces(batch))
+
+    def sums(self, effects: np.ndarray, pieces: Iterable[Rows]) -> Sums:
+        total, gradient, hessian = 0.0, np.zeros(self.size), np.zeros((self.size, self.size))
+        slopes = np.ix_(self._sloped, self._sloped)
+        for rows in pieces:
+            value, odds = _softplus(self.logit(effects, rows), rows.weights)
+            barren = 1 / (1 + odds)
+            expected = odds * barren if rows.weights is None else odds * barren * rows.weights
+            weighted = rows.columns * (expected * barren)
+            total += value
+            gradient[self._sloped] += rows.columns @ expected
+            hessian[slopes] += weighted @ rows.columns.T
+            self._add_classes(rows.codes, expected, weighted, gradient, hessian)
+        return Sums(total, gradient, hessian)
+
+    def _add_classes(
+        self,
+        codes: list[np.ndarray],
+        expected: np.ndarray,
+        weighted: np.ndarray,
+        gradient: np.ndarray,
+        hessian: np.ndarray,
+    ) -> None:
+        """A product with indicators is a sum per class."""
+        classed = list(zip(self._classed, codes))
+        for own, own_codes in classed:
+            size = own.stop - own.start
+            gradient[own] += np.bincount(own_codes, expected, size)
+            block = np.array([np.bincount(own_codes, column, size) for column in weighted])
+            hessian[self._sloped, own] += block
+            hessian[own, self._sloped] += block.T
+            np.einsum("ii->i", hessian)[own] += block[0]
+        for (first, row), (second, column) in combinations(classed, 2):
+            shape = hessian[first, second].shape
+            block = np.bincount(row * shape[1] + column, weighted[0], shape[0] * shape[1]).reshape(shape)
+            hessian[first, second] += block
+            hessian[second, first] += block.T
+
+
+def _softplus(logit: np.ndarray, weights: np.ndarray | None) -> tuple[float, np.ndarray]:
+    """Σ a·ln(1 + e^η), and the odds e^η, kept well inside the range of floats."""
+    odds = np.exp(np.clip(logit, -200, 200))
+    each = np.maximum(np.log1p(odds), logit)
+    return float(each.sum() if weights is None else np.einsum("i,i", each, weights)), odds

@@ -1,0 +1,171 @@
+"""Exact maximum likelihood over every cell: leaving out what is redundant, and a prior under separation."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import InputError
+from ..training import Training
+from ..wording import counted, listed
+from .design import Design
+from .likelihood import Coefficients, Likelihood
+from .newton import Minimum, minimise
+from .terms import Term
+
+PRIOR_SD = 2.5
+REDUNDANT = 1e-9  # the share of a column's sum of squares that earlier ones leave unexplained
+
+
+class Plan(NamedTuple):
+    """How one layer is to be fitted."""
+
+    term: Term
+    basis: np.ndarray  # the term's effects (rows) per unit of each of its coefficients (columns)
+    span: float  # of the values that multiply a coefficient
+    class_effects: np.ndarray | None = None  # like `basis`, less the layer's mean: what a prior shrinks, if not a slope
+    separation: str = ""  # what makes it plain that no maximum exists
+    left_out: str = ""  # why, if it has no coefficients
+
+
+@dataclass(frozen=True)
+class Estimate:
+    likelihood: Likelihood
+    free: Coefficients
+    minimum: Minimum
+    redundant: list[np.ndarray]  # per layer, which of its plan's coefficients were left out
+    left_out: list[str]  # per layer, why, or nothing
+    separation: str  # why there is a prior, or nothing
+
+    @property
+    def effects(self) -> np.ndarray:
+        return self.free.basis @ self.minimum.point
+
+    @property
+    def covariance(self) -> np.ndarray:
+        """Of the effects."""
+        return self.free.basis @ np.linalg.solve(self.minimum.hessian, self.free.basis.T)
+
+    def warnings(self) -> list[str]:
+        terms = self.likelihood.design.terms
+        found = [f"'{term.name}' was left out: {why}." for term, why in zip(terms, self.left_out) if why]
+        if self.separation:
+            found.append(
+                f"Separation: {self.separation}, so plain regression has no finite answer. A weak prior (SD {PRIOR_SD}) "
+                "keeps the coefficients finite, and their tests are approximate."
+            )
+        return found
+
+
+def estimate(training: Training, plans: Sequence[Plan]) -> Estimate:
+    """Starts from the sample's fit, from which two passes over every cell usually reach the exact one."""
+    likelihood = Likelihood(training, Design([plan.term for plan in plans]))
+    free, moments = _standardised(likelihood, plans)
+    independent = _independent(moments)
+    in_use = np.isin(free.layer, free.layer[independent])
+
+    separation = listed(
+        [plan.separation for i, plan in enumerate(plans) if plan.separation and i in free.layer[in_use]], 3
+    )
+    kept, minimum = independent, None
+    if not separation:
+        fitted = free.take(kept)._replace(precision=np.zeros((kept.sum(), kept.sum())))
+        minimum = _fit(likelihood, fitted)
+    if minimum is None:
+        separation = separation or "the evidence marks off ground that is all barren, or all deposits"
+        kept = in_use  # the prior settles classes that other layers repeat
+        fitted = free.take(kept)
+        minimum = _fit(likelihood, fitted)
+    if minimum is None:
+        raise InputError(
+            "The regression did not settle. Look for extreme values in the evidence, and mask or classify them."
+        )
+
+    left_out = [
+        "" if index in fitted.layer else plan.left_out or _why_redundant(plans, free.layer, moments, independent, index)
+        for index, plan in enumerate(plans)
+    ]
+    redundant = [~kept[free.layer == index] for index in range(len(plans))]
+    return Estimate(likelihood, fitted, minimum, redundant, left_out, separation)
+
+
+def _fit(likelihood: Likelihood, free: Coefficients) -> Minimum | None:
+    training, count = likelihood.training, likelihood.training.deposit_count
+    start = np.zeros(len(free.layer))
+    start[0] = math.log(count / (training.area - count))
+    guide = likelihood.loss(likelihood.padded if free.precision.any() else likelihood.sampled, free)
+    rough = minimise(guide, start, free.reach, count)
+    if rough is None:  # perhaps only the sample is separated
+        steadied = free._replace(precision=np.diag((free.layer >= 0) / PRIOR_SD**2))
+        rough = minimise(likelihood.loss(likelihood.padded, steadied), start, free.reach, count)
+    start = start if rough is None else rough.point
+    return minimise(likelihood.loss(likelihood.exact, free), start, free.reach, count, guide)
+
+
+def _standardised(likelihood: Likelihood, plans: Sequence[Plan]) -> tuple[Coefficients, np.ndarray]:
+    """Every planned coefficient with its prior, slopes per standard deviation, and the columns' mean products."""
+    design = likelihood.design
+    layer = np.repeat(np.arange(-1, len(plans)), [1, *(plan.basis.shape[1] for plan in plans)])
+    basis, precision = np.zeros((design.size, len(layer))), np.zeros((len(layer), len(layer)))
+    basis[0, 0] = 1
+    for index, (plan, slots) in enumerate(zip(plans, design.slots)):
+        basis[slots, layer == index] = plan.basis
+
+    flat = np.zeros(design.size)
+    products = basis.T @ likelihood.sampled(flat).hessian @ basis
+    # The sample may lack rare ground, so it can show that columns differ, but not that they don't.
+    if any(plan.separation for plan in plans) or not _independent(products).all():
+        products = basis.T @ likelihood.exact(flat).hessian @ basis
+    products /= products[0, 0]
+
+    variance, scale = products.diagonal() - products[0] ** 2, np.ones(len(layer))
+    for index, plan in enumerate(plans):
+        own = np.flatnonzero(layer == index)
+        if plan.term.slots == 1:
+            scale[own] = np.sqrt(np.where(variance[own] > 0, variance[own], 1))
+        shrunk = np.eye(len(own)) if plan.class_effects is None else plan.class_effects / scale[own]
+        precision[np.ix_(own, own)] = shrunk.T @ shrunk / PRIOR_SD**2
+    reach = np.array([1, *(plan.span for plan in plans)])[layer + 1] / scale
+    return Coefficients(basis / scale, precision, reach, layer), products / np.outer(scale, scale)
+
+
+def _independent(products: np.ndarray) -> np.ndarray:
+    """The columns that are no combination of earlier ones: a Cholesky factorisation that passes over the others."""
+    factor, kept = np.zeros_like(products), np.zeros(len(products), bool)
+    for column in range(len(products)):
+        unexplained = products[column:, column] - factor[column:, :column] @ factor[column, :column]
+        if unexplained[0] > REDUNDANT * products[column, column]:
+            factor[column:, column], kept[column] = unexplained / math.sqrt(unexplained[0]), True
+    return kept
+
+
+def _why_redundant(plans: Sequence[Plan], layer: np.ndarray, products: np.ndarray, kept: np.ndarray, index: int) -> str:
+    parts = np.linalg.solve(products[np.ix_(kept, kept)], products[np.ix_(kept, layer == index)])
+    others = np.unique(layer[kept][np.abs(parts).max(axis=1, initial=0) > 1e-4])
+    names = [f"'{plans[other].term.name}'" for other in others if other >= 0]
+    return f"it only repeats {listed(names)}" if names else "it has one value throughout the training area"
+
+
+def one_sided(name: str, at_deposits: np.ndarray, possible: np.ndarray) -> str:
+    """The separation that a slope has where every deposit lies at one end of the possible values."""
+    low, high = possible.min(), possible.max()
+    if at_deposits.max() <= low or at_deposits.min() >= high:
+        return f"every deposit lies at one end of '{name}'"
+    return ""
+
+
+def barren_or_full(name: str, area: np.ndarray, deposits: np.ndarray) -> str:
+    """The separation that class effects have where a class holds no deposit, or one in every unit cell."""
+    barren, full = int(np.sum(deposits == 0)), int(np.sum(deposits >= area))
+    if barren:
+        return f"'{name}' has {counted(barren, 'class', 'classes')} without deposits"
+    return f"'{name}' has {counted(full, 'class', 'classes')} with a deposit in every unit cell" if full else ""
+
+
+def centred(values: np.ndarray, area: np.ndarray) -> np.ndarray:
+    """Less their area-weighted mean over the classes (rows)."""
+    return values - area @ values / area.sum()

@@ -1,0 +1,144 @@
+"""Logistic regression on classes and measurements, with the four treatments of missing data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Callable
+
+import numpy as np
+
+from ..binning import Classes
+from ..cells import Batch, Cells, tally
+from ..errors import InputError
+from ..training import Counts, Layer, Training
+from ..wording import listed
+from .condensing import condensed_if_classed
+from .estimate import Estimate, Plan, barren_or_full, centred, estimate, one_sided
+from .model import LogisticModel, complete
+from .summary import Summary, summarise
+from .terms import Classed, Measured
+
+MISSING_TREATMENTS = ("mean", "zero", "drop_cells", "drop_layer")
+MAX_CLASSES = 1_000  # of all layers together: each tile in flight holds a matrix of this size squared
+NO_DATA = "it has no data in the training area"
+
+
+@dataclass(frozen=True)
+class LogisticFit:
+    model: LogisticModel
+    estimate: Estimate
+    counts: list[Counts]  # per class, or of all measured ground, and of the missing ground
+    missing: str
+
+
+def fit_logistic(training: Training, missing: str = MISSING_TREATMENTS[0]) -> LogisticFit:
+    """logit P = b₀ + Σ b·x by area-weighted maximum likelihood over every cell.
+
+    Classes become indicators against the layer's largest class. `missing` is as in Zhang and Agterberg (2018).
+    """
+    if missing not in MISSING_TREATMENTS:
+        raise InputError(f"'{missing}' is not one of {', '.join(MISSING_TREATMENTS)}.")
+    _check_size(training.layers)
+    training = condensed_if_classed(training)
+    if missing == "drop_cells":
+        training = _complete_cells(training)
+
+    plans, counts = [], []
+    for layer, summary, at_deposits in zip(training.layers, summarise(training), training.deposits.layers):
+        planner = _plan_slope if layer.classes is None else _plan_classes
+        in_units = summary._replace(area=summary.area * training.units_per_cell)
+        plan, counted = planner(layer, in_units, at_deposits, missing == "zero")
+        if not counted.area[:-1].any():
+            plan = _without(plan, NO_DATA)
+        elif missing == "drop_layer" and (layer.missing_cells > 0 or counted.area[-1] > 0):
+            plan = _without(plan, "it has gaps, and the treatment of missing data is drop_layer")
+        plans.append(plan)
+        counts.append(counted)
+    if missing == "drop_layer" and all(plan.left_out for plan in plans):
+        raise InputError("Every layer has gaps, so drop_layer leaves none. Treat missing data otherwise, such as mean.")
+
+    found = estimate(training, plans)
+    terms = found.likelihood.design.terms
+    model = LogisticModel(terms, found.effects, found.covariance, training.unit_km2, missing == "drop_cells")
+    return LogisticFit(model, found, counts, missing)
+
+
+def _check_size(layers: Sequence[Layer]) -> None:
+    sizes = {layer.name: layer.classes.size for layer in layers if layer.classes is not None}
+    if sum(sizes.values()) > MAX_CLASSES:
+        largest = max(sizes, key=sizes.__getitem__)
+        raise InputError(
+            f"The categorical layers have {sum(sizes.values()):,} classes, {sizes[largest]:,} of them in '{largest}'. "
+            f"Logistic regression takes up to {MAX_CLASSES:,}. Regroup them, give measurements as continuous, or use "
+            "modified weights of evidence."
+        )
+
+
+def _without(plan: Plan, why: str) -> Plan:
+    return Plan(plan.term, plan.basis[:, :0], 0, left_out=why)
+
+
+def _plan_slope(layer: Layer, summary: Summary, at_deposits: Cells, as_zero: bool) -> tuple[Plan, Counts]:
+    counts = Counts(summary.area, tally(~at_deposits.present(), 2))
+    low, high = (summary.low, summary.high) if summary.area[0] else (0.0, 0.0)
+    mean = min(max(summary.mean, low), high)  # rounding must not make a constant layer vary
+    term = Measured(layer.name, mean, 0.0 if as_zero else mean, low, high)
+    possible = np.array([low, high, term.fill if summary.area[-1] else low]) - mean
+    column = np.empty(at_deposits.values.size)
+    term.write(at_deposits, column)
+    return Plan(term, np.eye(1), np.ptp(possible), separation=one_sided(layer.name, column, possible)), counts
+
+
+def _plan_classes(layer: Layer, summary: Summary, at_deposits: Cells, as_zero: bool) -> tuple[Plan, Counts]:
+    assert layer.classes is not None
+    seen = summary.area[:-1] > 0
+    classes, area = Classes(layer.classes.values[seen], layer.classes.names), summary.area[:-1][seen]
+    counts = Counts(np.append(area, summary.area[-1]), tally(classes.codes(at_deposits), classes.size + 1))
+    term = Classed(layer.name, classes)
+    if not classes.size:
+        return Plan(term, np.zeros((1, 0)), 0), counts
+    reference = reference_class(counts)
+    effects = centred(np.delete(np.eye(classes.size), reference, axis=1), area)
+    absent = classes.values.tolist().index(0) if 0 in classes.values else reference
+    where_missing = effects[absent] if as_zero else np.zeros(classes.size - 1)
+    joined = np.arange(classes.size) == (absent if as_zero else -1)  # missing ground has become part of that class
+    separation = barren_or_full(layer.name, *(values[:-1] + joined * values[-1] for values in counts))
+    return Plan(term, np.vstack([effects, where_missing]), 1, effects, separation), counts
+
+
+def reference_class(counts: Counts) -> int:
+    """The largest, and the first of those that differ only by rounding."""
+    area = counts.area[:-1]
+    return int(np.argmax(area >= area.max() * (1 - 1e-12)))
+
+
+def _complete_cells(training: Training) -> Training:
+    def scan(task: Callable[[Batch], Any]) -> Iterator[Any]:
+        return (result for part in training.scan(partial(_on_complete, task)) for result in part)
+
+    deposits = _complete(training.deposits)
+    if not deposits.size:
+        gaps = [
+            f"'{layer.name}'"
+            for layer, own in zip(training.layers, training.deposits.layers)
+            if not own.present().all()
+        ]
+        raise InputError(
+            f"No deposit has data in every layer, so drop_cells leaves none. The gaps are in {listed(gaps)}. "
+            "Treat missing data otherwise, such as mean."
+        )
+    if all(layer.missing_cells == 0 for layer in training.layers):
+        return training
+    cells = sum(scan(Batch.total_area))
+    return replace(training, deposits=deposits, sample=_complete(training.sample), scan=scan, cells=cells)
+
+
+def _complete(batch: Batch) -> Batch:
+    return batch.take(complete([None] * len(batch.layers), batch))
+
+
+def _on_complete(task: Callable[[Batch], Any], batch: Batch) -> list[Any]:
+    kept = _complete(batch)
+    return [task(kept)] if kept.size else []
