@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ...core.raster.linedensity import MEASURES, line_density
+from .. import parameters as p
+from .. import styles
+from ..run import Run
+from ..tool import Tool
+
+
+class LineDensity(Tool):
+    ID = "linedensity"
+    TITLE = "Density of lines or intersections"
+    PAGE = "survey-data"
+    TAGS = ("faults", "fractures", "lineaments", "contacts", "crossings", "strike", "structure")
+    HELP = """
+        Measures how much fault or contact, or how many intersections, there are per square kilometre.
+
+        Lengths are clipped exactly, to each cell or to a circle around its centre. Polygon boundaries serve as
+        contacts, and a line that is drawn twice counts once.
+
+        An intersection is a place where lines cross, branch or abut. Pieces of one line that meet end to end make
+        none.
+
+        A strike range keeps only the segments that run that way, such as 20 to 70 for north-east faults.
+    """
+
+    def declare(self) -> Iterable[Any]:
+        radius = "Measures within this distance of each cell's centre. 0 measures within the cell itself."
+        measure = "length gives kilometres of line per km². intersections gives their number per km²."
+        yield p.features("INPUT", "Faults or contacts", "Lines or polygons, in any CRS.", [p.LINES, p.POLYGONS])
+        yield p.grid()
+        yield p.number("RADIUS", "Radius (m)", radius, 0, 0)
+        yield p.choice("MEASURE", "Measure", measure, MEASURES)
+        yield from p.strike_range()
+        yield p.evidence_name("Density of faults")
+        yield p.raster_output("OUTPUT", "Density", "In kilometres or intersections per km².")
+
+    def execute(self, run: Run) -> dict[str, Any]:
+        radius, measure, strike = run.number("RADIUS"), run.choice("MEASURE"), run.strike()
+        shapes = run.shapes("INPUT")
+        name = f"{'Density' if measure == 'length' else 'Intersections'} of {shapes.name}"
+        name = run.text("NAME") or name + (f" striking {strike[0]:g}–{strike[1]:g}°" if strike else "")
+        written = line_density(run.job, shapes, run.band("GRID"), run.path("OUTPUT"), name, radius, measure, strike)
+        run.style("OUTPUT", written, styles.measurements(written))
+        return {}

@@ -1,0 +1,104 @@
+"""Segments as a network, which is the same however the lines were cut up, reversed or repeated when digitised."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Callable, NamedTuple
+
+import numpy as np
+
+from .segments import subdivide
+
+PAIRS_AT_ONCE = 1 << 17
+
+
+class Network(NamedTuple):
+    nodes: np.ndarray  # rows of x and y
+    edges: np.ndarray  # rows of two nodes; no two edges overlap
+
+    def segments(self) -> np.ndarray:
+        return self.nodes[self.edges].reshape(-1, 4)
+
+    def intersections(self) -> np.ndarray:
+        """Where three or more arms meet: lines cross, branch or abut. Two arms are one line going on."""
+        return self.nodes[np.bincount(self.edges.ravel(), minlength=len(self.nodes)) >= 3]
+
+
+def build_network(segments: np.ndarray, tolerance: float, check: Callable[[], None], crossings: bool = True) -> Network:
+    """Cut segments where another ends on them and, with `crossings`, where one crosses them.
+
+    Places within `tolerance` of each other are one node. `check` is called often, and may raise to cancel.
+    """
+    segments = segments[np.any(segments[:, :2] != segments[:, 2:], axis=1)]
+    if not len(segments):
+        return Network(np.empty((0, 2)), np.empty((0, 2), np.intp))
+    start, end = np.ascontiguousarray(segments, float).view(complex).T
+    cuts = [(np.arange(len(start)), start), (np.arange(len(start)), end)]
+    for first, second in _neighbours(segments, float(np.abs(end - start).mean()), tolerance):
+        check()
+        cuts += _cuts(start, end, first, second, tolerance, crossings)
+    owner, place = (np.concatenate(parts) for parts in zip(*cuts))
+    order = np.lexsort((np.abs(place - start[owner]), owner))
+    check()
+    nodes, node = np.unique(place[order], return_inverse=True)
+    node = _merged(nodes, tolerance, check)[node]
+    is_edge = (np.diff(owner[order]) == 0) & (np.diff(node) != 0)
+    keys = np.unique((np.minimum(node[:-1], node[1:]) * len(nodes) + np.maximum(node[:-1], node[1:]))[is_edge])
+    return Network(nodes.view(float).reshape(-1, 2), np.column_stack(np.divmod(keys, len(nodes))))
+
+
+def _cuts(
+    start: np.ndarray, end: np.ndarray, first: np.ndarray, second: np.ndarray, tolerance: float, crossings: bool
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Segments, and the places at which the other of their pair cuts them."""
+    crossing = np.full(len(first), crossings)
+    for own, other in ((first, second), (second, first)):
+        tips, step = np.stack([start[other], end[other]]), end[own] - start[own]
+        length = np.abs(step)
+        turned = (tips - start[own]) * (step.conj() / length)
+        along, aside = turned.real, turned.imag
+        in_line = np.abs(aside) <= tolerance
+        touching = in_line & (along > 0) & (along < length) & (tips != end[own])
+        yield own[np.nonzero(touching)[1]], tips[touching]
+        crossing &= (aside[0] * aside[1] < 0) & ~in_line.any(axis=0)
+    tips, aside = tips[:, crossing], aside[:, crossing]
+    place = tips[0] + (tips[1] - tips[0]) * (aside[0] / (aside[0] - aside[1]))
+    yield first[crossing], place
+    yield second[crossing], place
+
+
+def _merged(nodes: np.ndarray, tolerance: float, check: Callable[[], None]) -> np.ndarray:
+    """For each node, the first of those that it can reach in steps within the tolerance."""
+    pairs = [np.empty((2, 0), np.intp)]
+    for pair in _neighbours(np.tile(nodes.view(float).reshape(-1, 2), 2), 30 * tolerance, tolerance):
+        check()
+        pairs.append(pair[:, np.abs(nodes[pair[0]] - nodes[pair[1]]) <= tolerance])
+    (first, second), label = np.hstack(pairs), np.arange(len(nodes))
+    while np.any(label[first] != label[second]):
+        np.minimum.at(label, np.append(first, second), label[np.append(second, first)])
+        label = label[label]
+    return label
+
+
+def _neighbours(segments: np.ndarray, size: float, tolerance: float) -> Iterator[np.ndarray]:
+    """Batches, two rows high, of the pairs that share a square of about that size. A pair may recur."""
+    pieces = subdivide(np.ascontiguousarray(segments), size)
+    counts = np.maximum(np.ceil(np.hypot(*(segments[:, 2:] - segments[:, :2]).T) / size), 1).astype(np.intp)
+    owner, side = np.repeat(np.arange(len(segments)), counts), size + 3 * tolerance
+    # A piece is shorter than a square, so it touches two columns and two rows at most.
+    low = np.floor((np.minimum(pieces[:, :2], pieces[:, 2:]) - tolerance) / side).astype(np.int64)
+    spills = np.floor((np.maximum(pieces[:, :2], pieces[:, 2:]) + tolerance) / side) > low
+    touched = np.column_stack([np.ones(len(low), bool), spills, spills.all(axis=1)])
+    piece, corner = np.nonzero(touched)
+    square = ((low[piece, 0] + (corner & 1)) << 32) + low[piece, 1] + (corner >> 1)
+    order = np.argsort(square, kind="stable")
+    square, owner = square[order], owner[piece[order]]
+    fresh = np.append(True, (np.diff(square) != 0) | (np.diff(owner) != 0))
+    square, owner = square[fresh], owner[fresh]
+    active, lag = np.arange(len(square)), 0
+    while len(active):
+        lag += 1
+        active = active[active + lag < len(square)]
+        active = active[square[active] == square[active + lag]]
+        for start in range(0, len(active), PAIRS_AT_ONCE):
+            yield owner[np.add.outer([0, lag], active[start : start + PAIRS_AT_ONCE])]
