@@ -20,7 +20,7 @@ from ..core.raster.areas import Area
 from ..core.raster.band import Band
 from ..core.raster.job import Job
 from ..core.raster.shapes import Points, Shapes
-from ..core.wording import counted
+from ..core.wording import counted, listed
 from .layers import bands_of, features_of, plain, require_geometry, wkt_of
 
 LAYER_TYPES = ("raster", "vector", "source", "layer", "multilayer")
@@ -115,6 +115,7 @@ class Inputs:
             if not isinstance(layer, QgsRasterLayer):
                 raise InputError(f"'{layer.name()}' is no raster, which {self.label(name)} needs. Rasterize it first.")
             bands += bands_of(layer)
+            self.job.files.protect(bands[-1].file.members())
         self.bands_read += bands
         return bands
 
@@ -137,7 +138,8 @@ class Inputs:
         index = source.fields().lookupField(field)
         if index < 0:
             raise InputError(
-                f"'{source.sourceName()}' has no field '{field}'. It has {', '.join(source.fields().names())}."
+                f"'{source.sourceName()}' has no field '{field}'. It has {listed(source.fields().names(), 30) or 'none'}. "
+                "If those are not your headings, remove any title above them, and check the separator."
             )
         return index
 

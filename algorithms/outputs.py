@@ -23,7 +23,7 @@ from ..core.errors import InputError
 from ..core.raster.writing import Written
 from .inputs import Inputs
 from .styles import Style
-from .tables import Columns, as_inert_text, make_feature, make_fields, python_value
+from .tables import Columns, as_inert_text, make_feature, make_fields, python_value, with_inert_names
 
 NO_FILE = re.compile(r"TEMPORARY_OUTPUT$|\w{2,}:")  # memory:, ogr:, postgres: and so on, but not C:
 
@@ -119,6 +119,8 @@ class Outputs(Inputs):
         if not self.wants(name):
             return
         destination = self.parameters[name]
+        is_csv = self._files.get(name, "").lower().endswith(".csv")
+        fields = with_inert_names(fields) if is_csv else fields
         if name in self._files:
             destination = QgsProcessingOutputLayerDefinition(str(self.staged(name)))
             destination.createOptions = {"fileEncoding": "UTF-8"}
@@ -132,7 +134,6 @@ class Outputs(Inputs):
             crs,
             QgsFeatureSink.SinkFlag.RegeneratePrimaryKey,
         )
-        is_csv = self._files.get(name, "").lower().endswith(".csv")
         try:
             for feature in features:
                 self.job.check()

@@ -51,3 +51,11 @@ def make_feature(columns: Columns, row: Mapping[str, Any]) -> QgsFeature:
 def as_inert_text(value: Any) -> Any:
     """For a CSV file: a leading apostrophe keeps a spreadsheet from running the text."""
     return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+
+def with_inert_names(fields: QgsFields) -> QgsFields:
+    inert = QgsFields()
+    for field in fields:
+        field.setName(as_inert_text(field.name()))
+        inert.append(field)
+    return inert

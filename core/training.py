@@ -21,6 +21,7 @@ class Layer(NamedTuple):
     classes: Classes | None = None  # those of the whole study area; None for measurements
     low: float = np.nan  # the range within the training area
     high: float = np.nan
+    missing_cells: float = np.nan  # its gaps in the whole study area, in raster cells
 
 
 class Counts(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...core.model import PROBABILITY, Model
 from ...core.modelfile import save_model
-from ...core.raster.prediction import Prediction, Results, predict
+from ...core.raster.prediction import Inspect, Prediction, Results, predict
 from ...core.raster.stack import build_stack
 from ...core.raster.survey import Survey, survey_stack
 from ...core.raster.writing import RasterOutput
@@ -76,7 +76,11 @@ def survey_evidence(run: Run, passes: int = 3) -> Survey:
 
 
 def write_maps(
-    run: Run, survey: Survey, model: Model, rasters: Mapping[str, tuple[Results, RasterOutput]] | None = None
+    run: Run,
+    survey: Survey,
+    model: Model,
+    rasters: Mapping[str, tuple[Results, RasterOutput]] | None = None,
+    inspect: Inspect | None = None,
 ) -> Prediction:
     """Predict and style. `rasters` are by output parameter, OUTPUT first; by default, the wanted `RASTERS`."""
     rasters = rasters or {
@@ -86,7 +90,7 @@ def write_maps(
     }
     for sentence in unseen_classes(survey, model):
         run.job.warn(sentence)
-    prediction = predict(run.job, survey, model, dict(rasters.values()))
+    prediction = predict(run.job, survey, model, dict(rasters.values()), inspect)
     for name, (results, _) in rasters.items():
         written = prediction.rasters[results]
         run.style(name, written, styles.prospectivity(written) if name == "OUTPUT" else styles.measurements(written))

@@ -40,9 +40,9 @@ def align(band: Band, grid: Grid, categorical: bool = False) -> Shifted | Warped
         if drift.max() < SAME_PLACE and np.abs(np.round(turn)).sum() == 2 and round(abs(np.linalg.det(turn))) == 1:
             if np.array_equal(np.round(turn), np.eye(2)):
                 return Shifted(band, round(shift[1]), round(shift[0]))
-            return Warped(band, grid, "near", 1.0)  # flipped or turned, with the same cell centres
+            return Warped(band, grid, "nearest", 1.0)  # flipped or turned, with the same cell centres
         finer = 1 / math.sqrt(abs(np.linalg.det(turn)))
-    sampled, pooled = ("near", "mode") if categorical else ("bilinear", "average")
+    sampled, pooled = ("nearest", "mode") if categorical else ("bilinear", "average")
     return Warped(band, grid, pooled if finer >= FINER else sampled, finer)
 
 
@@ -96,7 +96,7 @@ class Warped:
 
     def describe(self) -> str:
         moved = "" if same_crs(self.band.crs, self.grid.crs) else f" from {crs_name(self.band.crs)}"
-        return f"'{self.band.name}' was aligned to the grid{moved} ({self.method.replace('near', 'nearest')})."
+        return f"'{self.band.name}' was aligned to the grid{moved} ({self.method})."
 
     def read(self, window: Window) -> Cells:
         return Cells.of(in_fixed_windows(window, self.block, self.grid, self._warp, np.float32(np.nan)))

@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from osgeo import gdal, osr
+from osgeo import osr
 
 from ..errors import InputError
-from .library import gdal_errors, spatial_reference
+from .library import errors_ignored, gdal_errors, spatial_reference
 
 
 class Units(NamedTuple):
@@ -65,11 +65,8 @@ def transform_points(points: np.ndarray, source: str, target: str) -> np.ndarray
     if same_crs(source, target) or not len(points):
         return points
     convert = transformation(source, target)
-    gdal.PushErrorHandler("CPLQuietErrorHandler")
-    try:
+    with errors_ignored():
         return np.array(convert.TransformPoints(points.tolist()))[:, :2]
-    finally:
-        gdal.PopErrorHandler()
 
 
 def longitude_latitude(points: np.ndarray, crs: str) -> np.ndarray:

@@ -32,6 +32,10 @@ class RasterFile:
                 raise InputError(f"Cannot open the raster {self.path}.")
         return self._handles.dataset
 
+    def members(self) -> list[str]:
+        """The files that hold the raster, such as a VRT's sources."""
+        return [path for path in self.dataset.GetFileList() or [] if not path.endswith(".aux.xml")]
+
     def read(self, index: int, window: Window, mask: bool = False) -> np.ndarray:
         dataset = self.dataset
         about_to_read(dataset)
@@ -48,6 +52,9 @@ class ArrayFile:
     def __init__(self, values: np.ndarray) -> None:
         self.path = ""
         self.values = values
+
+    def members(self) -> list[str]:
+        return []
 
     def read(self, index: int, window: Window, mask: bool = False) -> np.ndarray:
         part = self.values[window.within(Window(0, 0, *self.values.shape))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,17 @@ def gdal_errors(failure: str) -> Iterator[None]:
         gdal.PopErrorHandler()
     if errors:
         raise InputError(f"{failure}: {errors[0].strip()}")
+
+
+@contextmanager
+def errors_ignored() -> Iterator[None]:
+    """For calls whose partial failure is expected. From GDAL 3.7, exceptions can be turned off for one thread."""
+    with getattr(osr, "ExceptionMgr", nullcontext)(False):
+        gdal.PushErrorHandler("CPLQuietErrorHandler")
+        try:
+            yield
+        finally:
+            gdal.PopErrorHandler()
 
 
 def about_to_read(dataset: Any) -> None:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from .survey import Survey
 from .writing import RasterOutput, RasterWriter, Written
 
 Results = tuple[str, ...]  # the model's results that make up one raster's bands
+Inspect = Callable[[Batch], Any]
 
 
 class Zone(NamedTuple):
@@ -38,10 +39,16 @@ class Prediction(NamedTuple):
     training: Zone
     elsewhere: Zone
     conditions: Conditions | None  # of the training area, where they came at no cost
+    inspected: list[Any]
 
 
-def predict(job: Job, survey: Survey, model: Model, outputs: Mapping[Results, RasterOutput]) -> Prediction:
-    """The model's layers must be the stack's, in the same order."""
+def predict(
+    job: Job, survey: Survey, model: Model, outputs: Mapping[Results, RasterOutput], inspect: Inspect | None = None
+) -> Prediction:
+    """The model's layers must be the stack's, in the same order.
+
+    `inspect` is a pure, picklable task that rides along on each tile's cells, to spare a pass of its own.
+    """
     stack, deposits = survey.stack, survey.deposits
     types = {name: output.dtype for results, output in outputs.items() for name in results}
     types.setdefault(model.score, np.float32)
@@ -52,12 +59,16 @@ def predict(job: Job, survey: Survey, model: Model, outputs: Mapping[Results, Ra
 
     tiles = job.tiles(stack.grid, stack.sources)
     totals: list[Any] = [0.0, 0.0]
+    inspected = []
     with ExitStack() as files:
         writers = {key: files.enter_context(RasterWriter(job, stack.grid, out, tiles)) for key, out in outputs.items()}
-        for window, (results, sums) in zip(tiles, job.map(partial(_predict_tile, stack, predictor), tiles)):
+        for window, (results, sums, seen) in zip(
+            tiles, job.map(partial(_predict_tile, stack, predictor, inspect), tiles)
+        ):
             for names, writer in writers.items():
                 writer.write(window, [results[name] for name in names])
             totals = [total + part for total, part in zip(totals, sums)]
+            inspected += seen
 
     cell_km2 = stack.grid.cell_km2
     units = cell_km2 / model.unit_km2
@@ -67,17 +78,21 @@ def predict(job: Job, survey: Survey, model: Model, outputs: Mapping[Results, Ra
         count = len(ranking.deposit_scores)
         zones.append(Zone(blocks.sum() * cell_km2, count, score_sum * units, ranking.curve(blocks) if count else None))
     conditions = predictor.conditions(totals[0] * units)
-    return Prediction({key: writer.written for key, writer in writers.items()}, zones[0], zones[1], conditions)
+    rasters = {key: writer.written for key, writer in writers.items()}
+    return Prediction(rasters, zones[0], zones[1], conditions, inspected)
 
 
-def _predict_tile(stack: Stack, predictor: _ByCell, window: Window) -> tuple[dict[str, np.ndarray], list[Any]]:
+def _predict_tile(
+    stack: Stack, predictor: _ByCell, inspect: Inspect | None, window: Window
+) -> tuple[dict[str, np.ndarray], list[Any], list[Any]]:
     tile = stack.read(window)
     results, keys = predictor.evaluate(tile.batch)
     sums = [
         0.0 if zone is None else predictor.summarise(ranking, keys[zone], _weights(tile, zone))
         for ranking, zone in zip(predictor.rankings, _zones(tile))
     ]
-    return {name: tile.spread(values) for name, values in results.items()}, sums
+    seen = [inspect(tile.batch)] if inspect and tile.batch.size else []
+    return {name: tile.spread(values) for name, values in results.items()}, sums, seen
 
 
 def _zones(tile: Tile) -> tuple[Any, Any]:

@@ -16,6 +16,7 @@ PREFIX = ".prospectivity-partial-"
 ABANDONED_AFTER = 24 * 3600  # seconds
 # What software keeps beside a file, and would wrongly apply to its replacement
 STALE_SUFFIXES = (".aux.xml", ".ovr", ".msk", ".vat.dbf", ".vat.cpg", "-wal", "-shm")
+SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg")
 
 
 class Staging:
@@ -25,7 +26,15 @@ class Staging:
 
     def protect(self, inputs: Iterable[str | Path]) -> None:
         """Refuse these files as outputs."""
-        self._inputs += [Path(path) for path in inputs if path and os.path.exists(path)]  # noqa: PTH110 (URIs)
+        for path in (Path(path) for path in inputs if path and os.path.exists(path)):  # noqa: PTH110 (any URI is safe)
+            parts = [path.with_suffix(suffix) for suffix in SHAPEFILE_PARTS] if path.suffix.lower() == ".shp" else []
+            self._inputs += [file for file in (path, *parts) if file.exists()]
+        for destination in self._folders:
+            self._refuse_input(destination)
+
+    def _refuse_input(self, destination: Path) -> None:
+        if destination.exists() and any(destination.samefile(source) for source in self._inputs):
+            raise InputError(f"The output {destination} is also an input, and would replace it. Choose another name.")
 
     def reserve(self, path: str | Path) -> None:
         """Check, before the long work, that an output can be written there and that no other is."""
@@ -39,8 +48,7 @@ class Staging:
         if destination not in self._folders:
             if destination.is_dir():
                 raise InputError(f"The output {path} is a folder. Give a file name.")
-            if destination.exists() and any(destination.samefile(source) for source in self._inputs):
-                raise InputError(f"The output {path} is also an input, and would replace it. Choose another name.")
+            self._refuse_input(destination)
             try:
                 destination.parent.mkdir(parents=True, exist_ok=True)
                 self._folders[destination] = Path(tempfile.mkdtemp(prefix=PREFIX, dir=destination.parent))
@@ -50,6 +58,9 @@ class Staging:
         return self._folders[destination] / destination.name
 
     def commit(self) -> None:
+        for destination, folder in self._folders.items():
+            for file in folder.iterdir():  # such as the .prj that an ASCII grid would share with a shapefile
+                self._refuse_input(destination.with_name(file.name))
         for destination, folder in self._folders.items():
             written = sorted(folder.iterdir(), key=lambda file: file.name != destination.name)
             try:

@@ -91,15 +91,15 @@ def survey_stack(
         )
     if not found.training:
         raise InputError("The training area holds no cells of the study area. Check that they overlap, and its CRS.")
-    if found.sample.in_training.sum() < THIN_SAMPLE * min(wanted, found.training):
+    if found.sample.in_training.sum() < min(THIN_SAMPLE * wanted, found.training / 2):
         found = _survey(job, stack, places, math.ceil(found.study / wanted))
 
     layers = []
-    for evidence, values, (low, high) in zip(stack.layers, found.classes, found.ranges.tolist()):
+    for evidence, values, (low, high), gaps in zip(stack.layers, found.classes, found.ranges.tolist(), found.gaps):
         if math.isnan(low):
             job.warn(f"'{evidence.name}' has no data in the training area. Check its extent, CRS and nodata value.")
         classes = Classes(values, evidence.band.class_names) if evidence.categorical else None
-        layers.append(Layer(evidence.name, classes, low, high))
+        layers.append(Layer(evidence.name, classes, low, high, float(gaps)))
     if np.isnan(found.ranges).all():
         raise InputError("No layer has data in the training area. Check their extent, CRS and nodata value.")
 
@@ -140,6 +140,7 @@ class _Findings(NamedTuple):
     study: float
     training: float
     ranges: np.ndarray  # per layer, lowest and highest
+    gaps: np.ndarray
     classes: list[np.ndarray]
     sample: Sites
     deposits: Sites
@@ -148,17 +149,18 @@ class _Findings(NamedTuple):
 def _survey(job: Job, stack: Stack, places: tuple[np.ndarray, np.ndarray], every: int) -> _Findings:
     study = training = 0.0
     low = high = np.full(len(stack.layers), np.nan)
-    classes = [np.empty(0)] * len(stack.layers)
+    gaps, classes = np.zeros(len(stack.layers)), [np.empty(0)] * len(stack.layers)
     samples, deposits = [], []
     for part in job.map(partial(_survey_tile, stack, places, every), job.tiles(stack.grid, stack.sources)):
-        study, training = study + part.study, training + part.training
+        study, training, gaps = study + part.study, training + part.training, gaps + part.gaps
         low, high = np.fmin(low, part.ranges[:, 0]), np.fmax(high, part.ranges[:, 1])
         classes = [np.union1d(so_far, new) for so_far, new in zip(classes, part.classes)]
         for layer, values in zip(stack.layers, classes):
             check_classes(layer.name, values)
         samples.append(part.sample)
         deposits.append(part.deposits)
-    return _Findings(study, training, np.column_stack([low, high]), classes, Sites.join(samples), Sites.join(deposits))
+    ranges = np.column_stack([low, high])
+    return _Findings(study, training, ranges, gaps, classes, Sites.join(samples), Sites.join(deposits))
 
 
 def check_classes(name: str, values: np.ndarray) -> None:
@@ -181,10 +183,11 @@ def _survey_tile(stack: Stack, places: tuple[np.ndarray, np.ndarray], every: int
         for layer, cells in zip(stack.layers, tile.batch.layers)
     ]
     ranges = np.array([_range(cells) for cells in training.layers])
+    gaps = np.array([_missing_area(cells, tile.batch.weights) for cells in tile.batch.layers])
     rows, columns = places[0] - window.row, places[1] - window.column
     here = (rows >= 0) & (rows < window.height) & (columns >= 0) & (columns < window.width)
-    sample, deposits = _sites(tile, *lattice(window, every)), _sites(tile, rows[here], columns[here])
-    return _Findings(tile.batch.total_area(), training.total_area(), ranges, classes, sample, deposits)
+    sample, deposits = sites_in(tile, *lattice(window, every)), sites_in(tile, rows[here], columns[here])
+    return _Findings(tile.batch.total_area(), training.total_area(), ranges, gaps, classes, sample, deposits)
 
 
 def lattice(window: Window, every: int) -> tuple[np.ndarray, np.ndarray]:
@@ -199,13 +202,19 @@ def lattice(window: Window, every: int) -> tuple[np.ndarray, np.ndarray]:
     return np.nonzero(inside)[0], columns[inside]
 
 
-def _sites(tile: Tile, rows: np.ndarray, columns: np.ndarray) -> Sites:
+def sites_in(tile: Tile, rows: np.ndarray, columns: np.ndarray) -> Sites:
     index = rows * tile.window.width + columns
     if tile.inside is not None:
         kept = tile.inside[index]
         rows, columns, index = rows[kept], columns[kept], np.searchsorted(np.flatnonzero(tile.inside), index[kept])
     in_training = np.ones(len(index), bool) if tile.in_training is None else tile.in_training[index]
     return Sites(tile.batch.take(index), rows + tile.window.row, columns + tile.window.column, in_training)
+
+
+def _missing_area(cells: Cells, weights: np.ndarray | None) -> float:
+    if cells.missing is None:
+        return 0.0
+    return float(np.count_nonzero(cells.missing) if weights is None else weights[cells.missing].sum())
 
 
 def _range(cells: Cells) -> tuple[float, float]:

@@ -18,7 +18,7 @@ from .band import METADATA_KEY
 from .crs import as_wkt
 from .grid import Grid, Window
 from .job import Blocked, Job
-from .library import gdal_errors
+from .library import errors_ignored, gdal_errors
 
 BLOCK = 256
 PREVIEW_SIDE = 900
@@ -81,9 +81,8 @@ class RasterWriter:
         if error_type is None:
             self._finish()
         else:
-            gdal.PushErrorHandler("CPLQuietErrorHandler")
-            self._dataset = None
-            gdal.PopErrorHandler()
+            with errors_ignored():
+                self._dataset = None
 
     def write(self, window: Window, values: np.ndarray | Sequence[np.ndarray]) -> None:
         """One two-dimensional array, or one per band, holding the output's `nodata` where there is none."""
