@@ -1,5 +1,6 @@
 import pytest
 import support
+from district import District
 
 from prospectivity.core.raster.job import Job
 
@@ -33,3 +34,8 @@ def murchison(qgis, tmp_path_factory):
         "fault_distance": run("distance", INPUT=layers["faults"], GRID=grid)["OUTPUT"],
         "greenstone_map": run("rasterize", INPUT=layers["greenstone"], GRID=grid)["OUTPUT"],
     }
+
+
+@pytest.fixture
+def district(run):
+    return District(run)
