@@ -26,6 +26,7 @@ _BELOW = (Kind.BELOW_LIMIT, Kind.BELOW_WORD, Kind.NEGATIVE_CODE)
 _SENTINEL = re.compile(r"-9{2,}(\.(9+|25))?|-(\d)\3{3,}|-3276[78]|-214748364[78]|9{4,}(\.9+)?")
 _HUGE = 1e29  # Fill values such as 1e30 and -3.4e38.
 _MOST_DETECTION_LIMITS = 12
+_FEWEST_TO_SUM = 20  # Among fewer, a result may equal the sum of the others by chance.
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,10 @@ def read_assays(cells: Sequence[object], field: str, rows: Sequence[int] | None 
     `field`, the value and its entry in `rows` (by default counted from 1).
     """
     values, kinds = _read_cells(cells, field, rows)
+    as_written = np.where(kinds == Kind.MEASURED, values, np.nan)
     sentinels = _find_sentinels(values[kinds == Kind.MEASURED])
-    _refuse_possible_cap(np.where(kinds == Kind.MEASURED, values, np.nan), sentinels, field, rows)
+    _refuse_possible_cap(as_written, sentinels, field, rows)
+    _refuse_total(as_written, field, rows)
     kinds[(kinds == Kind.MEASURED) & np.isin(values, sentinels)] = Kind.SENTINEL
     values[kinds == Kind.SENTINEL] = np.nan
     negative = (kinds == Kind.MEASURED) & (values < 0)
@@ -129,6 +132,16 @@ def _refuse_possible_cap(measured: np.ndarray, sentinels: list[float], field: st
         if highest < value <= 2 * highest:
             reason = f'could mean no sample or a result above the upper limit. Write "NA" or ">{value:g}"'
             raise _bad_cell(field, int(np.argmax(measured == value)), rows, f"{value:g}", reason)
+
+
+def _refuse_total(measured: np.ndarray, field: str, rows: Sequence[int] | None) -> None:
+    """A spreadsheet's sum under the column would pass for the best sample of the survey."""
+    filled = np.flatnonzero(np.abs(measured) < _HUGE)
+    if len(filled) > _FEWEST_TO_SUM:
+        last, others = measured[filled[-1]], measured[filled[:-1]]
+        if abs(last) > np.abs(others).max() and np.isclose(last, others.sum(), rtol=1e-5, atol=0):
+            reason = "is the sum of the rows above it. Remove the row of totals"
+            raise _bad_cell(field, int(filled[-1]), rows, f"{last:.12g}", reason)
 
 
 def _bad_cell(field: str, index: int, rows: Sequence[int] | None, text: str, reason: str) -> InputError:

@@ -113,6 +113,11 @@ def test_a_repeated_9999_that_the_results_run_up_to_is_an_error():
         read_assays([120, 4000, 8200, 9999, 9999, 9999], "Cu")
 
 
+def test_a_row_of_totals_is_an_error():
+    with pytest.raises(InputError, match=r"row 32: .*435.* is the sum of the rows above"):
+        read_assays([*range(30), "<1", 435, None], "Cu")
+
+
 def test_summary_counts_each_kind():
     summary = read_assays(["1.5", "2", "<1", "bdl", "-1", ">10", "", "NA", "-9999"], "Au").summary()
     assert summary.startswith("Au: 2 measured, 1 below a stated limit")

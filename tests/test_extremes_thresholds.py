@@ -65,11 +65,22 @@ def test_tiers_and_exceedance_follow_the_values():
 
 def test_a_rejected_fit_gives_way_to_the_next_stable_candidate():
     tails = (analyse(Sample.of(planted(seed))) for seed in range(100))
-    tail = next(tail for tail in tails if tail.threshold != tail.top)
+    tail = next(tail for tail in tails if tail.threshold < tail.top)
     skipped = [fit for fit in tail.scan if tail.threshold < fit.threshold <= tail.top]
     assert all(anderson_darling(tail.sample, fit).rejected for fit in skipped)
     assert not tail.goodness.rejected
     assert "so a lower threshold is used" in " ".join(cautions(tail))
+
+
+def test_where_no_stable_fit_passes_a_higher_one_is_taken():
+    values = planted(0, 1500)
+    tail = analyse(Sample.of(np.minimum(values, 2000), values > 2000))
+    assert tail.top < tail.threshold == pytest.approx(START, rel=0.05)
+    assert not tail.goodness.rejected
+
+
+def test_normal_values_are_said_to_have_a_light_tail():
+    assert "tail is light" in cautions(analyse(Sample.of(np.random.default_rng(0).normal(size=1500))))[0]
 
 
 def test_plain_lognormal_values_are_flagged_sparingly_and_named():
@@ -77,6 +88,11 @@ def test_plain_lognormal_values_are_flagged_sparingly_and_named():
     assert np.median([tail.fit.count for tail in tails]) < 400
     assert all("one lognormal population" in cautions(tail)[0] for tail in tails)
     assert "lognormal" not in " ".join(cautions(analyse(Sample.of(planted(0)))))
+
+
+def test_one_nugget_does_not_flood_a_small_survey_with_anomalies():
+    tails = [analyse(Sample.of(np.append(planted(seed, 300), 150_000))) for seed in range(10)]
+    assert max(tail.fit.count for tail in tails) <= 30
 
 
 def test_moments_warn_of_a_heavy_tail():

@@ -18,7 +18,7 @@ from .sample import NoTail, Sample
 from .stability import stable_range
 
 METHODS = ("stability", "eqd", "manual")
-# Looking for a better fit is no reason to call more of a survey than this anomalous.
+# The stability method calls no more of a survey than this anomalous, if any candidate allows that.
 MOST_ANOMALOUS = 0.1
 
 Progress = Callable[[float], None]
@@ -131,13 +131,17 @@ def _at_manual_threshold(sample: Sample, options: Options, threshold: float) -> 
 
 
 def _at_top_of_stable_range(sample: Sample, options: Options, scan: list[Fit], progress: Progress) -> Tail:
-    """The highest stable candidate whose fit passes the test; the top one if none does."""
-    stable = stable_range(scan)
+    """The highest stable candidate whose fit passes the test, or else the lowest above the range that does.
+
+    A fit is mostly rejected for the background left in it, which only a higher threshold mends. If none passes, the
+    top stays.
+    """
+    stable = stable_range(scan, MOST_ANOMALOUS * len(sample))
     top, *lower = (scan[index] for index in reversed(stable))
     fallbacks = [candidate for candidate in lower if candidate.count <= MOST_ANOMALOUS * len(sample)]
     attempts: list[Tail] = []
-    for candidate in (top, *fallbacks):
-        progress(len(attempts) / len(stable))
+    for candidate in (top, *fallbacks, *scan[stable.stop :]):
+        progress(len(attempts) / len(scan))
         attempts.append(Tail(sample, options, *_fit_and_test(sample, candidate.threshold, options), scan, stable))
         if not attempts[-1].goodness.rejected:
             return attempts[-1]

@@ -24,22 +24,23 @@ def _about_population(tail: Tail) -> Iterator[str]:
             "The values look like one lognormal population. Every distribution has a tail, so those flagged may be "
             "only the top of the background."
         )
-    if tail.fit.shape + 2 * tail.fit.shape_error < 0:
-        end = tail.threshold - tail.fit.scale / tail.fit.shape
-        yield f"The tail is light and ends near {number(end)}: the highest values don't stand out from the rest."
+    widest = tail.scan[tail.stable[0]] if tail.stable else tail.fit
+    if widest.shape + 2 * widest.shape_error < 0:
+        yield "The tail is light (ξ < 0), as in normal or bounded values: the highest don't stand out from the rest."
 
 
 def _about_threshold(tail: Tail) -> Iterator[str]:
     if tail.goodness.rejected:
-        others = ", and no other stable threshold passes" if len(tail.stable) > 1 else ""
+        others = ", and no other threshold tried passes" if tail.stable else ""
         yield (
             f"The Anderson-Darling test rejects the fit (p = {number(tail.goodness.p_value, 2)}){others}. The tiers "
             "still pick out the highest values, but treat the exceedance probabilities as rough."
         )
     if tail.threshold != tail.top:
-        yield f"The fit was rejected at {number(tail.top)}, the top of the stable range, so a lower threshold is used."
+        side = "lower" if tail.threshold < tail.top else "higher"
+        yield f"The fit was rejected at {number(tail.top)}, the top of the stable range, so a {side} threshold is used."
     if len(tail.stable) == 1:
-        yield "The estimates are stable over no range of thresholds, so there is no tier of possible anomalies."
+        yield f"The stable range is the single threshold {number(tail.top)}, so the choice is weakly supported."
     share = tail.fit.count / len(tail.sample)
     if share > MOST_ANOMALOUS:
         yield f"{percent(share)} of the values are flagged as anomalous, which probably takes in some background."
