@@ -105,17 +105,17 @@ class BeliefFit:
         sentences = []
         for layer in self.layers:
             area = layer.counts.area * self.model.unit_km2
-            barren, missing = area[:-1][layer.beliefs.bel == 0].sum(), area[-1]
-            sentences += zeroed_by_and(layer.beliefs.name, barren, missing, area.sum())
+            zeroed = {"barren": area[:-1][layer.beliefs.bel == 0].sum(), "missing": area[-1]}
+            sentences += zeroed_by_and(layer.beliefs.name, zeroed, area.sum())
         return sentences
 
 
-def zeroed_by_and(name: str, barren_km2: float, missing_km2: float, total_km2: float) -> list[str]:
-    """A sentence, or none if the input zeroes nothing."""
+def zeroed_by_and(name: str, km2: Mapping[str, float], total_km2: float) -> list[str]:
+    """A sentence, or none if the input zeroes nothing. `km2` is by what the input is there, such as 'barren'."""
     parts = [
-        f"{number(area)} km² ({percent(area / total_km2)}) {reason}"
-        for area, reason in ((barren_km2, "that it finds barren"), (missing_km2, "where it is missing"))
-        if area
+        f"{number(area)} km² ({percent(area / total_km2)}) where it is {state}"
+        for state, area in km2.items()
+        if area > 1e-9 * total_km2
     ]
     return [f"Through AND, '{name}' sets the belief to 0 on {listed(parts)}."] if parts else []
 

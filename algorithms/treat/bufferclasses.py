@@ -1,0 +1,54 @@
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ...core.raster.buffer import buffer_classes
+from ...core.raster.regroup import regroup_classes
+from .. import parameters as p
+from ..run import Run
+from ..tool import Tool
+from .treatment import apply_switch, style_classes
+
+
+class BufferClasses(Tool):
+    ID = "bufferclasses"
+    TITLE = "Buffer classes under cover"
+    PAGE = "evidential-belief"
+    TAGS = ("lithology", "cover", "regolith", "alluvium", "spurious", "treatment")
+    HELP = """
+        Extends mapped rock units beneath cover, so that deposits under sediment don't make the sediment look fertile.
+
+        Cover near a unit becomes a class of its own, such as 'v07 buffer', and the nearest unit wins. The mapped units
+        stay as they are. List classes by name or code, with commas between them.
+
+        Give deposits to have the units, the distance or both proposed: the units that host a deposit or lie nearest to
+        one in cover, and the distance that reaches every deposit in cover. The log says what was chosen. Give only
+        training deposits, or later tests will flatter.
+    """
+
+    def declare(self) -> Iterable[Any]:
+        units = "Names or codes. Empty proposes them from the deposits or, without deposits, takes every unit."
+        distance = "Between cell centres. Empty proposes it from the deposits."
+        yield p.raster("INPUT", "Lithology", "A raster of classes, some of which are cover.")
+        yield p.text(
+            "COVER", "Cover classes", "Names or codes, such as alluvium, colluvium. Buffers lie only in these."
+        )
+        yield p.text("CLASSES", "Units to buffer", units)
+        yield p.number("DISTANCE", "Buffer distance (m)", distance, low=0)
+        yield p.deposits(optional=True)
+        yield apply_switch()
+        yield p.evidence_name("Lithology (buffered)")
+        yield p.raster_output("OUTPUT", "Buffered classes", "The classes, and one more for each buffered unit.")
+        yield p.number_output("BUFFER_DISTANCE", "Buffer distance used (m)")
+
+    def execute(self, run: Run) -> dict[str, Any]:
+        band, path, name = run.band("INPUT"), run.path("OUTPUT"), run.text("NAME")
+        if run.switch("APPLY"):
+            deposits = run.points("DEPOSITS") if run.given("DEPOSITS") else None
+            how = run.text("COVER"), run.text("CLASSES"), run.optional_number("DISTANCE")
+            written, distance = buffer_classes(run.job, band, path, name or f"{band.name} (buffered)", *how, deposits)
+        else:
+            written, distance = regroup_classes(run.job, band, path, name or band.name), 0.0
+        style_classes(run, written)
+        return {"BUFFER_DISTANCE": distance}

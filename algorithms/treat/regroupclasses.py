@@ -1,0 +1,46 @@
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ...core.errors import InputError
+from ...core.raster.regroup import regroup_classes
+from .. import parameters as p
+from ..run import Run
+from ..tool import Tool
+from .treatment import apply_switch, style_classes
+
+
+class RegroupClasses(Tool):
+    ID = "regroupclasses"
+    TITLE = "Regroup classes"
+    PAGE = "evidential-belief"
+    TAGS = ("merge", "reclassify", "rename", "spurious", "treatment")
+    HELP = """
+        Merges classes, so that each holds enough deposits for its belief or weight to mean something.
+
+        List the groups yourself, one a line, by class name or code: 'v01, v02' merges two classes, '1 to 8' a run of
+        them, and 'Cover = alluvium, colluvium' also names the result. Other classes stay as they are.
+
+        Or leave the groups empty and give deposits. Neighbouring ranges are then merged until barren and fertile ones
+        no longer alternate, and the log lists the groups. Give only training deposits, or later tests will flatter.
+    """
+
+    def declare(self) -> Iterable[Any]:
+        groups = "One a line, or with semicolons between them. Empty proposes them from the deposits."
+        yield p.raster("INPUT", "Classes", "A raster of classes, such as lithology or classified fault density.")
+        yield p.text("GROUPS", "Groups to merge", groups, lines=True)
+        yield p.deposits(optional=True)
+        yield apply_switch()
+        yield p.evidence_name("Fault density (regrouped)")
+        yield p.raster_output("OUTPUT", "Regrouped classes", "The classes, with each group as one.")
+
+    def execute(self, run: Run) -> dict[str, Any]:
+        band, name, groups, deposits = run.band("INPUT"), run.text("NAME"), "", None
+        if run.switch("APPLY"):
+            name, groups = name or f"{band.name.removesuffix(' (classes)')} (regrouped)", run.text("GROUPS")
+            if not (groups or run.given("DEPOSITS")):
+                raise InputError("List the groups to merge, or give deposits from which to propose them.")
+            deposits = None if groups else run.points("DEPOSITS")
+        style_classes(run, regroup_classes(run.job, band, run.path("OUTPUT"), name or band.name, groups, deposits))
+        return {}

@@ -1,0 +1,117 @@
+from data import bands, shapes
+from harness import Case
+
+from prospectivity.core.belief.expert import Opinion
+from prospectivity.core.belief.fit import fit_belief
+from prospectivity.core.belief.masses import RESULTS
+from prospectivity.core.raster.beliefmaps import BeliefMap, belief_output
+from prospectivity.core.raster.buffer import buffer_classes
+from prospectivity.core.raster.classify import classify
+from prospectivity.core.raster.combination import combine_beliefs
+from prospectivity.core.raster.job import Job
+from prospectivity.core.raster.opinions import expert_belief
+from prospectivity.core.raster.prediction import predict
+from prospectivity.core.raster.regroup import regroup_classes
+from prospectivity.core.raster.stack import build_stack
+from prospectivity.core.raster.survey import survey_stack
+
+OPINIONS = [Opinion("<80", 0.1, 0.5), Opinion("80-150", 0.3, 0.2), Opinion(">150", 0.6, 0.1)]
+
+
+def case(name, tool, inputs, work, **options):
+    """`work(job, inputs, path)` is the same job in plain Python."""
+
+    def api(data, out):
+        given = inputs(data)
+        return lambda: in_job(work, given, out / "result.tif")
+
+    return Case(
+        f"{tool}, {name}", tool, lambda data, out: {**inputs(data), "OUTPUT": out / "result.tif"}, api, **options
+    )
+
+
+def in_job(work, *arguments):
+    with Job() as job:
+        work(job, *arguments)
+
+
+def band(inputs):
+    return bands([inputs["INPUT"]])[0]
+
+
+def deposits(inputs):
+    return shapes(inputs["DEPOSITS"]).points() if "DEPOSITS" in inputs else None
+
+
+def believe(job, inputs, path):
+    stack = build_stack(job, bands(inputs.get("CATEGORICAL", [])), bands(inputs.get("CONTINUOUS", [])))
+    survey = survey_stack(job, stack, deposits(inputs))
+    model = fit_belief(survey.training(job), operator=inputs.get("OPERATOR", "OR")).model
+    predict(job, survey, model, {RESULTS: belief_output(path, "Belief")})
+
+
+def belief(name, given_as, layers, operator="OR", count=500, sizes=("large",)):
+    def inputs(data):
+        return {given_as: layers(data), "DEPOSITS": data.deposits(count), "OPERATOR": operator}
+
+    return case(name, "evidentialbelief", inputs, believe, sizes=sizes)
+
+
+def combination(count, operator):
+    def inputs(data):
+        def made(index, layer):
+            given = {"CONTINUOUS": [layer], "DEPOSITS": data.deposits()}
+            return data.made(f"belief{index}.tif", lambda path: in_job(believe, given, path))
+
+        return {"INPUTS": [made(*item) for item in enumerate(data.measurements(count))], "OPERATOR": operator}
+
+    def work(job, given, path):
+        combine_beliefs(job, [BeliefMap.of(bands([one]), one) for one in given["INPUTS"]], path, "Belief", operator)
+
+    return case(f"{count} maps, {operator}", "combinebeliefs", inputs, work)
+
+
+def buffering(name, choices):
+    def inputs(data):
+        return {"INPUT": data.classes(1)[0], "COVER": "1 to 10" if data.side else "absent", **choices(data)}
+
+    def work(job, given, path):
+        buffer_classes(job, band(given), path, "Rocks", given["COVER"], "", given.get("DISTANCE"), deposits(given))
+
+    return case(name, "bufferclasses", inputs, work)
+
+
+CASES = [
+    belief("8 classed layers", "CATEGORICAL", lambda data: data.classes(), sizes=("small", "large")),
+    belief("8 Float32 layers", "CONTINUOUS", lambda data: data.measurements(), sizes=("small", "large")),
+    belief("one classed layer", "CATEGORICAL", lambda data: data.classes(1)),
+    belief("AND, Int32, striped LZW", "CATEGORICAL", lambda data: data.classes(dtype="int32", layout="striped"), "AND"),
+    belief("30 classed layers", "CATEGORICAL", lambda data: data.classes(30)),
+    belief("100,000 deposits", "CATEGORICAL", lambda data: data.classes(), count=100_000),
+    combination(2, "AND"),
+    combination(4, "OR"),
+    case(
+        "three ranges",
+        "expertbelief",
+        lambda data: {
+            "INPUT": data.measurements(1)[0],
+            "BELIEFS": ",".join(str(cell) for row in OPINIONS for cell in row),
+        },
+        lambda job, given, path: expert_belief(job, band(given), OPINIONS, path, "Survey"),
+    ),
+    case(
+        "percentiles",
+        "classify",
+        lambda data: {"INPUT": data.measurements(1)[0]},
+        lambda job, given, path: classify(job, band(given), path, "Survey"),
+    ),
+    case(
+        "proposed",
+        "regroupclasses",
+        lambda data: {"INPUT": data.classes(1)[0], "DEPOSITS": data.deposits()},
+        lambda job, given, path: regroup_classes(job, band(given), path, "Rocks", deposits=deposits(given)),
+        sizes=("large",),
+    ),
+    buffering("5 cells", lambda data: {"DISTANCE": 5 * data.cell_size}),
+    buffering("proposed", lambda data: {"DEPOSITS": data.deposits()}),
+]
