@@ -20,15 +20,14 @@ from .crs import crs_name, same_crs, transform_points
 from .distance import Strike
 from .grid import Grid, Window
 from .job import Job
-from .reach import require_reach
+from .reach import require_reach, write_costly
 from .shapes import POINT, STRAIGHT_ENOUGH, Shapes, straight_length
-from .writing import BLOCK, RasterOutput, RasterWriter, Written
+from .writing import RasterOutput, Written
 
 MEASURES = ("length", "intersections")
 SAME_SPOT = 0.01  # metres
 LONGEST_PIECE = 32  # cells
 PAIRS_AT_ONCE = 1 << 15  # of a piece and a cell
-PAIRS_PER_TILE = 1 << 24  # a fraction of a second, so that cancelling is quick
 
 
 def line_density(
@@ -50,11 +49,9 @@ def line_density(
         require_reach(cells, radius, "The radius")
     found = _on_grid(job, shapes, cells, radius, measure == "intersections", strike)
     pieces = _Pieces.of(found, cells, radius, measure == "intersections")
-    tiles = cells.tiles(*_tile_shape(job, pieces, mask))
-    with RasterWriter(job, cells, RasterOutput(path, [name]), tiles) as writer:
-        for window, values in zip(tiles, job.map(partial(_densities, pieces, mask), tiles)):
-            writer.write(window, values)
-    return writer.written
+    spans = np.diff(pieces.boxes.reshape(-1, 2, 2).clip(0, [cells.width, cells.height]), axis=1)
+    pairs = spans.prod(axis=2).sum() / (cells.width * cells.height) if radius else 0
+    return write_costly(job, cells, RasterOutput(path, [name]), partial(_densities, pieces, mask), mask, pairs)
 
 
 def _on_grid(job: Job, shapes: Shapes, grid: Grid, radius: float, crossings: bool, strike: Strike | None) -> np.ndarray:
@@ -124,16 +121,6 @@ def _touch(boxes: np.ndarray, window: Window) -> np.ndarray:
     left, top, right, bottom = boxes.T
     row, column, height, width = window
     return (left < column + width) & (right > column) & (top < row + height) & (bottom > row)
-
-
-def _tile_shape(job: Job, pieces: _Pieces, mask: Mask) -> tuple[int, int]:
-    grid = pieces.grid
-    height, width = job.tile_shape(grid.width, [mask])
-    spans = np.diff(pieces.boxes.reshape(-1, 2, 2).clip(0, [grid.width, grid.height]), axis=1)
-    pairs_per_cell = spans.prod(axis=2).sum() / (grid.width * grid.height) if pieces.radius else 0
-    while height * width * pairs_per_cell > PAIRS_PER_TILE and height > 16:
-        height, width = (height, width // 2) if width > BLOCK else (height // 2, width)
-    return height, width
 
 
 def _densities(pieces: _Pieces, mask: Mask, window: Window) -> np.ndarray:
