@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import threading
 from typing import Any
 
 from qgis.core import (
@@ -24,6 +25,8 @@ from ..core.wording import counted, listed
 from .layers import bands_of, features_of, plain, require_geometry, wkt_of
 
 LAYER_TYPES = ("raster", "vector", "source", "layer", "multilayer")
+
+_opening = threading.Lock()  # QGIS can deadlock when two runs open one GeoPackage at once
 
 
 class Inputs:
@@ -101,7 +104,8 @@ class Inputs:
             item = item.valueAsString(self.context.expressionContext())[0] if isinstance(item, QgsProperty) else item
             layer = item
             if not isinstance(item, QgsMapLayer):
-                layer = QgsProcessingUtils.mapLayerFromString(str(item), self.context, True, hint)
+                with _opening:
+                    layer = QgsProcessingUtils.mapLayerFromString(str(item), self.context, True, hint)
             if layer is None or not layer.isValid():
                 source = item if layer is None else layer.publicSource()
                 raise InputError(f"Cannot open '{source}' for {self.label(name)}. It may be missing or damaged.")
@@ -137,8 +141,9 @@ class Inputs:
     def field_index(self, source: Any, field: str) -> int:
         index = source.fields().lookupField(field)
         if index < 0:
+            names = listed(source.fields().names(), 30) or "none"
             raise InputError(
-                f"'{source.sourceName()}' has no field '{field}'. It has {listed(source.fields().names(), 30) or 'none'}. "
+                f"'{source.sourceName()}' has no field '{field}'. It has {names}. "
                 "If those are not your headings, remove any title above them, and check the separator."
             )
         return index

@@ -15,6 +15,7 @@ from qgis.core import (
     QgsMapLayer,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputLayerDefinition,
+    QgsVectorLayer,
     QgsWkbTypes,
 )
 from qgis.PyQt.QtXml import QDomDocument
@@ -134,8 +135,10 @@ class Outputs(Inputs):
             crs,
             QgsFeatureSink.SinkFlag.RegeneratePrimaryKey,
         )
+        count = 0
         try:
             for feature in features:
+                count += 1
                 self.job.check()
                 if is_csv:
                     feature.setAttributes([as_inert_text(value) for value in feature.attributes()])
@@ -145,3 +148,5 @@ class Outputs(Inputs):
             del sink  # closes the file
         if name in self._sinks:
             self._sinks[name] = identifier
+        elif count and QgsVectorLayer(identifier).featureCount() != count:  # closing reports no errors
+            raise InputError(f"Cannot write all of {self.path(name)}. Check that the disk is not full.")

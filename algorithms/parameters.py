@@ -143,6 +143,11 @@ def deposits(optional: bool = False) -> Parameter:
     return features("DEPOSITS", "Known deposits", about, optional=optional)
 
 
+def one_per_cell() -> Parameter:
+    about = "Keeps a cluster of shafts on one ore body from counting as many deposits."
+    return advanced(switch("ONE_PER_CELL", "Count deposits in one unit cell once", about, True))
+
+
 def study_area() -> Parameter:
     about = (
         "Polygons, or a raster, which then also sets the grid and covers wherever it has data (or is not 0, in a "

@@ -20,10 +20,15 @@ def within_strike(segments: np.ndarray, start: float, end: float, geographic: bo
     return (beyond_start <= span + 2 * ANGLE_TOLERANCE) & ((east != 0) | (north != 0))
 
 
+def piece_counts(segments: np.ndarray, longest: float) -> np.ndarray:
+    """How many pieces `subdivide` makes of each segment."""
+    return np.maximum(np.ceil(np.hypot(*(segments[:, 2:] - segments[:, :2]).T) / longest), 1).astype(np.intp)
+
+
 def subdivide(segments: np.ndarray, longest: float) -> np.ndarray:
     """Cut each segment into equal pieces no longer than `longest`."""
     start, step = segments[:, :2], segments[:, 2:] - segments[:, :2]
-    pieces = np.maximum(np.ceil(np.hypot(*step.T) / longest), 1).astype(np.intp)
+    pieces = piece_counts(segments, longest)
     owner = np.repeat(np.arange(len(segments)), pieces)
     rank = (np.arange(len(owner)) - (np.cumsum(pieces) - pieces)[owner])[:, None]
     start, step = start[owner], (step / pieces[:, None])[owner]

@@ -37,14 +37,13 @@ def evidence_inputs() -> list[p.Parameter]:
 def training_inputs() -> list[p.Parameter]:
     training = "Polygons or a raster. The model is fitted here and applied to the whole study area."
     unit = "The ground that one deposit stands for. It scales the probabilities. Empty means one raster cell."
-    once = "Keeps a cluster of shafts on one ore body from counting as many deposits."
     return [
         *evidence_inputs(),
         p.deposits(),
         p.study_area(),
         p.advanced(p.area("TRAINING_AREA", "Training area", training)),
         p.advanced(p.number("UNIT_AREA", "Unit cell area (km²)", unit, low=0)),
-        p.advanced(p.switch("ONE_PER_CELL", "Count deposits in one unit cell once", once, True)),
+        p.one_per_cell(),
     ]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from ...core.model import PROBABILITY, Model
 from ...core.raster.prediction import Prediction
 from ...core.raster.survey import Survey
+from ...core.success import SuccessCurve
 from ...core.wording import counted, listed, number, percent
 from .. import styles
 from .page import Block, Caution, Plot, Report, Table
@@ -32,21 +33,28 @@ def begin_report(
             "area under the success-rate curve": number(training.curve.auc, 3),
             "of deposits in the best 10 % of the area": percent(training.curve.capture(0.1), 2),
         }
+    report.add("Map", prospectivity_map(survey, model, prediction))
+    return report
+
+
+def prospectivity_map(survey: Survey, model: Model, prediction: Prediction) -> Plot:
     written = next(iter(prediction.rasters.values()))
     deposits = survey.stack.grid.centres(survey.deposits.rows, survey.deposits.columns)
     caption = f"{written.output.bands[0]}, coloured by rank."
     if model.score == PROBABILITY:
         caption += f" It is the chance of a deposit in a unit cell of {number(model.unit_km2)} km²."
-    report.add("Map", map_plot(written, styles.prospectivity(written), caption, deposits))
-    return report
+    return map_plot(written, styles.prospectivity(written), caption, deposits)
+
+
+def success_plot(curves: Mapping[str, SuccessCurve]) -> Plot:
+    caption = "The share of the deposits found as ground is searched from the best cells down."
+    return Plot(lambda figure: draw_success(figure.subplots(), curves), caption, (6.2, 4))
 
 
 def add_success(report: Report, model: Model, prediction: Prediction) -> None:
     """The success-rate curve, and known against expected deposits inside and beyond the training area."""
     zones = {"Training area": prediction.training, "Rest of the study area": prediction.elsewhere}
     curves = {name: zone.curve for name, zone in zones.items() if zone.curve is not None}
-    caption = "The share of the deposits found as ground is searched from the best cells down."
-    plot = Plot(lambda figure: draw_success(figure.subplots(), curves), caption, (6.2, 4))
     headings = {"name": "Ground", "area_km2": "Area (km²)", "deposits": "Known deposits"}
     headings |= {"expected": "Expected deposits"} if model.score == PROBABILITY else {}
     headings |= {"auc": "AUC", "5": "In the best 5 %", "10": "10 %", "15": "15 %"} if curves else {}
@@ -57,7 +65,7 @@ def add_success(report: Report, model: Model, prediction: Prediction) -> None:
             row["auc"] = zone.curve.auc
             row |= {str(best): percent(zone.curve.capture(best / 100)) for best in (5, 10, 15)}
         rows += [row] if zone.area_km2 else []
-    blocks: list[Block] = [plot] if curves else []
+    blocks: list[Block] = [success_plot(curves)] if curves else []
     report.add("Success rate", *blocks, Table.of(headings, rows))
 
 

@@ -22,6 +22,7 @@ from .library import errors_ignored, gdal_errors
 
 BLOCK = 256
 PREVIEW_SIDE = 900
+FLOAT_NODATA = float(np.finfo(np.float32).min)
 
 
 @dataclass(frozen=True)
@@ -121,24 +122,37 @@ class RasterWriter:
         """Try the format on a tiny raster, so that a refusal comes before the long work."""
         if self._staged.suffix.lower() == ".vrt":
             raise InputError(f"{self._failure}: a VRT holds no values of its own. Use .tif.")
-        trial = self._create(str(self._tiff), Window(0, 0, 2, 2), 16)
-        with gdal_errors(f"{self._failure} in that format (.tif always works)"):
-            gdal.Translate(str(self._staged), trial, strict=True).FlushCache()
-        del trial
+        self._convert(self._create(str(self._tiff), Window(0, 0, 2, 2), 16))
         for file in self._staged.parent.iterdir():
             file.unlink()
 
     def _finish(self) -> None:
         with gdal_errors(self._failure):
-            if self._tiff != self._staged:
-                gdal.Translate(str(self._staged), self._dataset, strict=True, callback=self._keep_copying)
             self._dataset = None  # closes it
+            # GDAL can lose the error of its last buffered write, so read the end back.
+            tiff = gdal.Open(str(self._tiff))
+            tiff.ReadAsArray(tiff.RasterXSize - 1, tiff.RasterYSize - 1, 1, 1)
         if self._tiff != self._staged:
+            self._convert(tiff)
+            del tiff
             self._tiff.unlink()
 
-    def _keep_copying(self, *_: Any) -> bool:
-        self._dataset.FlushCache()
-        return not self._job.feedback.cancelled()
+    def _convert(self, tiff: Any) -> None:
+        """To the format that the extension names. Many have no NaN, so floats get a number for nodata."""
+
+        def carry_on(*_: Any) -> bool:
+            source.FlushCache()
+            tiff.FlushCache()
+            return not self._job.feedback.cancelled()
+
+        with gdal_errors(f"{self._failure} in that format (.tif always works)"):
+            source = tiff
+            if math.isnan(self.written.output.nodata):
+                size = {"width": tiff.RasterXSize, "height": tiff.RasterYSize}
+                source = gdal.Warp("", tiff, format="VRT", dstNodata=FLOAT_NODATA, **size)
+            if not gdal.Translate(str(self._staged), source, strict=True, callback=carry_on):
+                self._job.check()
+                raise RuntimeError("GDAL did not create it")
 
 
 def write_raster(
