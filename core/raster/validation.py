@@ -21,7 +21,7 @@ from .grid import Grid, Window
 from .job import Job
 from .shapes import Points, Shapes
 from .stack import Evidence, Stack, reader_on, unique_names, working_grid
-from .survey import Sites, _sites
+from .survey import Sites, sites_in
 
 TRAINING, TEST = "training", "test"
 SMALLEST_READ = (16, 256)
@@ -42,14 +42,14 @@ def validate(
     test_deposits: Points | None = None,
     study_area: Area | None = None,
     low_is_good: Collection[Band] = (),
-    one_per_cell: bool = False,
+    once_per_cell: bool = False,
 ) -> Validation:
     """Over the cells where every map has a score. `low_is_good` are those of the maps that rank the other way."""
     stack = _stack_of_maps(job, maps, study_area)
     grid = stack.grid
     given = {TRAINING: deposits} if test_deposits is None else {TRAINING: deposits, TEST: test_deposits}
     job.expect(len(given) + 1)
-    sets = {name: _scored_deposits(job, stack, points, one_per_cell) for name, points in given.items()}
+    sets = {name: _scored_deposits(job, stack, points, once_per_cell) for name, points in given.items()}
     rankings = [[Ranking(cells.values) for cells in sites.batch.layers] for sites in sets.values()]
     areas, study_cells = _tally(job, stack, rankings)
     common = float(areas[0][0].sum())
@@ -59,7 +59,7 @@ def validate(
     results: dict[str, dict[str, Evaluation]] = {layer.name: {} for layer in stack.layers}
     for (name, sites), own_rankings, own_areas in zip(sets.items(), rankings, areas):
         blocks = bootstrap_blocks(flat(grid.ground_of_cells(sites.rows, sites.columns)))
-        hosts = _one_per_cell(sites, grid).batch
+        hosts = one_per_cell(sites, grid).batch
         for layer, ranking, area, cells in zip(stack.layers, own_rankings, own_areas, hosts.layers):
             hosting = ranking.tally(cells.values, hosts.weights)
             results[layer.name][name] = Evaluation.of(ranking, area, hosting, blocks, layer.band in low_is_good)
@@ -79,7 +79,7 @@ def _stack_of_maps(job: Job, maps: Sequence[Band], study_area: Area | None) -> S
     return Stack(grid, layers, None if study_area is None else mask_of(job, study_area, grid), None)
 
 
-def _scored_deposits(job: Job, stack: Stack, points: Points, one_per_cell: bool) -> Sites:
+def _scored_deposits(job: Job, stack: Stack, points: Points, once_per_cell: bool) -> Sites:
     inside = sites_at(job, stack, *stack.grid.cells_at(points.in_crs(stack.grid.crs)))
     scored = inside.take(np.flatnonzero(_complete(inside.batch)))
     if not len(scored.rows):
@@ -91,8 +91,8 @@ def _scored_deposits(job: Job, stack: Stack, points: Points, one_per_cell: bool)
         )
     if lost := len(points.xy) - len(scored.rows):
         job.warn(f"Left out {counted(lost, 'point')} of '{points.name}' on nodata or outside the study area.")
-    used = _one_per_cell(scored, stack.grid) if one_per_cell else scored
-    merged = f", {number(len(scored.rows) - len(used.rows))} merged with another in the same cell" * one_per_cell
+    used = one_per_cell(scored, stack.grid) if once_per_cell else scored
+    merged = f", {number(len(scored.rows) - len(used.rows))} merged with another in the same cell" * once_per_cell
     job.info(f"Deposits of '{points.name}': {number(len(used.rows))} used{merged}.")
     return used
 
@@ -111,14 +111,14 @@ def sites_at(job: Job, stack: Stack, rows: np.ndarray, columns: np.ndarray) -> S
 def _read_sites(stack: Stack, cells: np.ndarray) -> Sites:
     first, last = (cells.min(axis=1), cells.max(axis=1)) if cells.size else np.zeros((2, 2), int)
     window = Window(*first.tolist(), *(last - first + 1).tolist())
-    return _sites(stack.read(window), *(cells - first[:, None]))
+    return sites_in(stack.read(window), *(cells - first[:, None]))
 
 
 def _complete(batch: Batch) -> np.ndarray:
     return reduce(np.logical_and, [cells.present() for cells in batch.layers])
 
 
-def _one_per_cell(sites: Sites, grid: Grid) -> Sites:
+def one_per_cell(sites: Sites, grid: Grid) -> Sites:
     return sites.take(np.unique(sites.rows * grid.width + sites.columns, return_index=True)[1])
 
 

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-SHRINK = 0.9
-SMALLEST = 1e-6  # of the deposits' extent
+SHRINK, STEPS = 0.9, 150  # down to a ten-millionth of the deposits' extent
 
 
 class Blocks(NamedTuple):
@@ -17,17 +16,18 @@ class Blocks(NamedTuple):
     side: float
 
     @classmethod
-    def holding(cls, places: np.ndarray, count: int) -> Blocks:
-        """The largest blocks of which `count` hold one of the places, or one for each if there are fewer.
+    def holding(cls, places: np.ndarray, count: int, shift: np.ndarray | float = 0.0) -> Blocks:
+        """The largest blocks of which `count` hold one of the places, or one for each if there are fewer places.
 
-        Starting from the places' whole extent keeps the blocks large where a few outliers surround one camp.
+        `shift` moves their corner, as a share of their side.
         """
         distinct = np.unique(places[:, 0] + 1j * places[:, 1])
         places = np.column_stack([distinct.real, distinct.imag])
-        extent = float(np.ptp(places, axis=0).max()) or 1.0
-        blocks = cls(places.min(axis=0), extent * 1.001)
-        while len(np.unique(blocks.of(places))) < min(count, len(places)) and blocks.side > extent * SMALLEST:
-            blocks = blocks._replace(side=blocks.side * SHRINK)
+        corner, extent = places.min(axis=0), float(np.ptp(places, axis=0).max()) or 1.0
+        for side in (1.001 * extent * SHRINK ** np.arange(STEPS)).tolist():
+            blocks = cls(corner - shift * side, side)
+            if len(np.unique(blocks.of(places))) >= min(count, len(places)):
+                break
         return blocks
 
     def of(self, places: np.ndarray) -> np.ndarray:
