@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# From the Murchison sample's vectors to a prospectivity map, on the command line. Usage: demo.sh OUTPUT_FOLDER
+# From the Murchison sample's vectors to a tested map and ranked targets, on the command line. Usage: demo.sh OUTPUT_FOLDER
 set -euo pipefail
 
 plugin=$(cd "$(dirname "$0")/.." && pwd)
@@ -22,10 +22,39 @@ quietly qgis_process plugins enable prospectivity
 tool studygrid AREA="$sample=study_area" CELL_SIZE=500 OUTPUT="$out/grid.tif"
 tool rasterize INPUT="$sample=greenstone" GRID="$out/grid.tif" NAME=Greenstone OUTPUT="$out/greenstone.tif"
 tool distance INPUT="$sample=faults" GRID="$out/grid.tif" NAME="Distance to faults" OUTPUT="$out/faults.tif"
-tool weightsofevidence CATEGORICAL="$out/greenstone.tif" CONTINUOUS="$out/faults.tif" DEPOSITS="$sample=gold" \
-    WEIGHTING=graded OUTPUT="$out/posterior.tif" CONFIDENCE="$out/confidence.tif" TABLE="$out/weights.csv" \
-    MODEL="$out/model.json" REPORT="$out/report.html"
+evidence=(CATEGORICAL="$out/greenstone.tif" CONTINUOUS="$out/faults.tif")
+tool weightsofevidence "${evidence[@]}" DEPOSITS="$sample=gold" WEIGHTING=graded OUTPUT="$out/posterior.tif" \
+    CONFIDENCE="$out/confidence.tif" TABLE="$out/weights.csv" MODEL="$out/model.json" REPORT="$out/report.html"
+tool comparemethods "${evidence[@]}" DEPOSITS="$sample=gold" OUTPUT="$out/consensus.tif" \
+    DISAGREEMENT="$out/disagreement.tif" TABLE="$out/comparison.csv" REPORT="$out/comparison.html"
+
+# A map made without a quarter of the deposits, and tested on them beside plain distance to faults
+tool splitdeposits DEPOSITS="$sample=gold" METHOD=blocks TRAINING="$out/training.gpkg" TEST="$out/test.gpkg"
+tool weightsofevidence "${evidence[@]}" DEPOSITS="$out/training.gpkg" WEIGHTING=graded OUTPUT="$out/trial.tif"
+tool validate MAPS="$out/trial.tif" LOW_MAPS="$out/faults.tif" DEPOSITS="$out/training.gpkg" \
+    TEST_DEPOSITS="$out/test.gpkg" TABLE="$out/validation.csv" REPORT="$out/validation.html"
+
+tool targets INPUT="$out/consensus.tif" AREA_SHARE=2 MIN_AREA=2 DEPOSITS="$sample=gold" MODEL="$out/model.json" \
+    "${evidence[@]}" OUTPUT="$out/targets.gpkg" REPORT="$out/targets.html"
+
+echo "Writing the project"
+PYTHONPATH=$scratch/plugins${PYTHONPATH:+:$PYTHONPATH} quietly python3 - <<'PYTHON'
+from pathlib import Path
+
+from qgis.core import QgsApplication
+
+from prospectivity.algorithms.project import write_project
+
+application = QgsApplication([], False)
+application.initQgis()
+out = Path.cwd()
+rasters = {name.capitalize(): out / f"{name}.tif" for name in ("consensus", "disagreement", "posterior", "confidence")}
+rasters |= {"Distance to faults": out / "faults.tif", "Greenstone cells": out / "greenstone.tif"}
+tables = {name.capitalize(): out / f"{name}.csv" for name in ("comparison", "validation", "weights")}
+write_project(out / "murchison.qgz", rasters, tables, out / "targets.gpkg")
+PYTHON
 
 echo
-echo "Map:    $out/posterior.tif"
-echo "Report: $out/report.html"
+echo "Project: $out/murchison.qgz"
+echo "Map:     $out/posterior.tif"
+printf 'Report:  %s\n' "$out"/{report,comparison,validation,targets}.html
