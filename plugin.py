@@ -15,6 +15,7 @@ class Plugin:
         if self.provider is None:
             self.provider = Provider()
             QgsApplication.processingRegistry().addProvider(self.provider)
+            self.provider.refreshAlgorithms()  # the shipped models can find their tools only now
 
     def initGui(self) -> None:
         self.initProcessing()

@@ -22,7 +22,7 @@ from ..core.raster.band import Band
 from ..core.raster.job import Job
 from ..core.raster.shapes import Points, Shapes
 from ..core.wording import counted, listed
-from .layers import bands_of, features_of, plain, require_geometry, wkt_of
+from .layers import bands_of, features_of, name_of, plain, require_geometry, wkt_of
 
 LAYER_TYPES = ("raster", "vector", "source", "layer", "multilayer")
 
@@ -161,7 +161,7 @@ class Inputs:
             self.job.check()
             geometries.append(bytes(feature.geometry().asWkb()))
             values += [plain(feature.attribute(index)) for index in indices]
-        shapes = Shapes.from_wkb(source.sourceName(), wkt_of(source.sourceCrs()), geometries)
+        shapes = Shapes.from_wkb(name_of(self.layers(name)[0]), wkt_of(source.sourceCrs()), geometries)
         if empty := len(geometries) - len(set(shapes.owners.tolist())):
             self.job.warn(f"Left out {counted(empty, 'feature')} of '{shapes.name}' with no geometry.")
         return shapes, values

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -20,15 +21,26 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
 from ..core.errors import InputError
 from ..core.raster.band import Band, open_bands
+from ..core.raster.crs import defined
 
 
 def wkt_of(crs: QgsCoordinateReferenceSystem) -> str:
-    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) if crs.isValid() else ""
+    return defined(crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED)) if crs.isValid() else ""
 
 
 def file_of(layer: Any) -> str:
     """The file behind a layer, or an empty string."""
-    return QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path") or ""
+    return _source_part(layer, "path")
+
+
+def name_of(layer: Any) -> str:
+    """Processing calls a layer that it opens after the file, even if that holds several."""
+    named_after_file = Path(file_of(layer)).name.startswith(f"{layer.name()}.")
+    return (named_after_file and _source_part(layer, "layerName")) or layer.name()
+
+
+def _source_part(layer: Any, part: str) -> str:
+    return plain(QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get(part)) or ""
 
 
 def bands_of(layer: QgsRasterLayer) -> list[Band]:
@@ -39,7 +51,7 @@ def bands_of(layer: QgsRasterLayer) -> list[Band]:
             "Use the data as a raster file, such as a GeoTIFF."
         )
     provider, bands = layer.dataProvider(), []
-    for band in open_bands(layer.source(), layer.name()):
+    for band in open_bands(layer.source(), name_of(layer)):
         ranges = provider.userNoDataValues(band.index)
         excluded = tuple((_or(values.min(), -math.inf), _or(values.max(), math.inf)) for values in ranges)
         ignored = provider.sourceHasNoDataValue(band.index) and not provider.useSourceNoDataValue(band.index)

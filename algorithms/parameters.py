@@ -143,6 +143,10 @@ def deposits(optional: bool = False) -> Parameter:
     return features("DEPOSITS", "Known deposits", about, optional=optional)
 
 
+def band() -> Parameter:
+    return advanced(integer("BAND", "Band", "Which band of the raster to use.", 1, 1))
+
+
 def one_per_cell() -> Parameter:
     about = "Keeps a cluster of shafts on one ore body from counting as many deposits."
     return advanced(switch("ONE_PER_CELL", "Count deposits in one unit cell once", about, True))

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Iterator
 
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
-from qgis.core import Qgis, QgsMessageLog, QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.core import Qgis, QgsApplication, QgsMessageLog, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .about import PLUGIN_FOLDER, TITLE, version
@@ -47,6 +47,10 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for tool in tool_classes():
             self.addAlgorithm(tool())
+        if QgsApplication.processingRegistry().providerById(self.id()):
+            self._add_models()
+
+    def _add_models(self) -> None:
         for path in sorted((PLUGIN_FOLDER / "algorithms" / "models").glob("*.model3")):
             model = QgsProcessingModelAlgorithm()
             if model.fromFile(str(path)):

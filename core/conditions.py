@@ -12,6 +12,7 @@ from .cells import tally
 
 MAX_CONDITIONS = 100_000
 MAX_TABULATED = 1 << 18  # possible combinations that are still quicker to list than to sort
+SHARED_TABLE = 1 << 14  # combinations whose table stays in the processor's cache
 
 
 class Conditions(NamedTuple):
@@ -22,6 +23,16 @@ class Conditions(NamedTuple):
 def can_tabulate(sizes: Sequence[int]) -> bool:
     """`sizes` here and below are each layer's number of codes, missing included."""
     return math.prod(sizes) <= MAX_TABULATED
+
+
+def runs_of_layers(sizes: Sequence[int]) -> list[slice]:
+    """Neighbouring layers with few enough combinations to share one look-up."""
+    runs, start = [], 0
+    for stop in range(1, len(sizes) + 1):
+        if stop == len(sizes) or math.prod(sizes[start : stop + 1]) > SHARED_TABLE:
+            runs.append(slice(start, stop))
+            start = stop
+    return runs
 
 
 def every_combination(sizes: Sequence[int]) -> list[np.ndarray]:

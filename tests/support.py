@@ -167,9 +167,8 @@ def write_raster(path, values, nodata=None, crs=UTM, transform=(LEFT, CELL, 0, T
 def read_raster(path, band=1):
     """As floats, with NaN for nodata."""
     dataset = gdal.Open(str(path))
-    values = dataset.GetRasterBand(band).ReadAsArray().astype(float)
-    values[values == dataset.GetRasterBand(band).GetNoDataValue()] = np.nan
-    return values
+    stored = dataset.GetRasterBand(band)
+    return np.where(stored.GetMaskBand().ReadAsArray(), stored.ReadAsArray().astype(float), np.nan)
 
 
 def write_features(path, geometries, crs=UTM, **attributes):

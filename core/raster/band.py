@@ -17,6 +17,7 @@ from osgeo import gdal
 from ..cells import Cells
 from ..errors import InputError
 from .classnames import stored_class_names
+from .crs import defined
 from .files import ArrayFile, RasterFile
 from .grid import Grid, Window
 from .library import release_cache
@@ -161,7 +162,7 @@ def open_bands(path: str | Path, name: str | None = None) -> list[Band]:
                 tuple(dataset.GetGeoTransform(can_return_null=True) or (0, 1, 0, 0, 0, -1)),
                 dataset.RasterXSize,
                 dataset.RasterYSize,
-                dataset.GetProjection(),
+                defined(dataset.GetProjection()),
                 band.GetNoDataValue(),
                 masked=flags in (0, gdal.GMF_PER_DATASET, gdal.GMF_PER_DATASET | gdal.GMF_NODATA),
                 alpha=alpha,

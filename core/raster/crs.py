@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -18,6 +19,11 @@ class Units(NamedTuple):
     radians: float = 0.0  # per unit of longitude
     major_axis: float = 0.0
     eccentricity2: float = 0.0
+
+
+def defined(crs: str) -> str:
+    """A GeoPackage without a CRS reports a placeholder, which may even claim degrees."""
+    return "" if re.match(r'\w+\["Undefined (geographic|Cartesian|) ?SRS"', crs, re.IGNORECASE) else crs
 
 
 @lru_cache

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,12 +15,15 @@ from osgeo import gdal, ogr
 
 from ..errors import InputError
 from .align import FIXED_WINDOW, in_fixed_windows
-from .crs import crs_name, same_crs, transform_points, transformation, units_of
+from .crs import crs_name, defined, same_crs, transform_points, transformation, units_of
 from .grid import Bounds, Grid, Window
 from .library import gdal_errors, wrap_array
 
 STRAIGHT_ENOUGH = 5000  # metres; longer edges are divided before reprojection, which bends them
 POINT, LINE, POLYGON = range(3)
+POINT_HEADERS = tuple(struct.pack("<BI", 1, kind) for kind in (1, 1001, 2001, 3001))  # plain, Z, M and ZM
+
+_Part = tuple[bytes, int, tuple[float, ...]]  # WKB, dimension and box
 
 
 class Points(NamedTuple):
@@ -46,8 +50,7 @@ class Shapes:
     def from_wkb(cls, name: str, crs: str, features: Sequence[bytes | None]) -> Shapes:
         """Features without a geometry are passed over."""
         with gdal_errors(f"Cannot read the geometries of '{name}'"):
-            geometries = [(owner, ogr.CreateGeometryFromWkb(wkb)) for owner, wkb in enumerate(features) if wkb]
-            shapes = cls._of(name, crs, [(owner, part) for owner, whole in geometries for part in _parts(whole)])
+            shapes = cls._of(name, crs, [(owner, part) for owner, wkb in enumerate(features) for part in _split(wkb)])
         if not shapes.parts:
             raise InputError(f"'{name}' has no features with a geometry. Check its selection and filter.")
         return shapes
@@ -61,17 +64,18 @@ class Shapes:
             raise InputError(f"{path} has no layer '{layer}'.")
         crs = features.GetSpatialRef()
         wkb = [bytes(shape.ExportToIsoWkb()) if (shape := feature.GetGeometryRef()) else None for feature in features]
-        return cls.from_wkb(features.GetName(), crs.ExportToWkt() if crs else "", wkb)
+        return cls.from_wkb(features.GetName(), defined(crs.ExportToWkt()) if crs else "", wkb)
 
     @classmethod
-    def _of(cls, name: str, crs: str, parts: Sequence[tuple[int, Any]]) -> Shapes:
+    def _of(cls, name: str, crs: str, owned: Sequence[tuple[int, _Part]]) -> Shapes:
+        owned = [(owner, part) for owner, part in owned if math.isfinite(sum(part[2]))]
         return cls(
             name,
             crs,
-            [bytes(part.ExportToWkb()) for _, part in parts],
-            np.array([owner for owner, _ in parts], np.intp),
-            np.array([part.GetDimension() for _, part in parts], np.uint8),
-            np.array([part.GetEnvelope() for _, part in parts]).reshape(-1, 4),
+            [wkb for _, (wkb, _, _) in owned],
+            np.array([owner for owner, _ in owned], np.intp),
+            np.array([dimension for _, (_, dimension, _) in owned], np.uint8),
+            np.array([box for _, (_, _, box) in owned]).reshape(-1, 4),
         )
 
     def geometries(self) -> Iterator[Any]:
@@ -90,7 +94,7 @@ class Shapes:
                     raise InputError(f"{failure}.")
                 part.Segmentize(longest)
                 part.Transform(convert)
-        return self._of(self.name, crs, parts)
+        return self._of(self.name, crs, [(owner, _described(part)) for owner, part in parts])
 
     def only(self, keep: np.ndarray) -> Shapes:
         parts = [self.parts[index] for index in np.flatnonzero(keep).tolist()]
@@ -123,22 +127,36 @@ class Shapes:
 
     def points(self) -> Points:
         """Each point; for a feature of lines or polygons, one point on its largest part."""
-        found: dict[tuple[int, int], tuple[float, Any]] = {}
-        for index, (owner, part) in enumerate(zip(self.owners.tolist(), self.geometries())):
-            dimension = self.dimensions[index]
-            key = owner, index if dimension == POINT else -1
-            size = part.GetArea() if dimension == POLYGON else part.Length() if dimension == LINE else 0
-            if key not in found or size > found[key][0]:
-                found[key] = size, part
+        xy, others = self.boxes[:, [0, 2]], self.dimensions != POINT
+        largest: dict[int, tuple[float, int, Any]] = {}
+        for index, part in zip(np.flatnonzero(others).tolist(), self.only(others).geometries()):
+            size = part.GetArea() if self.dimensions[index] == POLYGON else part.Length()
+            if size > largest.get(self.owners[index], (-1,))[0]:
+                largest[self.owners[index]] = size, index, part
         with gdal_errors(f"Cannot find a point inside a feature of '{self.name}'; repair it with Fix geometries"):
-            xy = [_inner_point(part).GetPoint_2D() for _, part in found.values()]
-        return Points(np.array(xy), self.crs, self.name)
+            for size, index, part in largest.values():
+                inner = part.PointOnSurface() if self.dimensions[index] == POLYGON else part.Value(size / 2)
+                xy[index], others[index] = inner.GetPoint_2D(), False
+        return Points(xy[~others], self.crs, self.name)
 
 
 def straight_length(crs: str) -> float:
     """`STRAIGHT_ENOUGH` in map units."""
     units = units_of(crs)
     return STRAIGHT_ENOUGH / (units.major_axis * units.radians if units.kind == "geographic" else units.metres)
+
+
+def _split(wkb: bytes | None) -> list[_Part]:
+    if not wkb:
+        return []
+    if wkb.startswith(POINT_HEADERS):  # many times quicker without OGR, and there may be a million
+        x, y = struct.unpack_from("<dd", wkb, 5)
+        return [(POINT_HEADERS[0] + wkb[5:21], POINT, (x, x, y, y))]
+    return [_described(part) for part in _parts(ogr.CreateGeometryFromWkb(wkb))]
+
+
+def _described(part: Any) -> _Part:
+    return bytes(part.ExportToWkb()), part.GetDimension(), part.GetEnvelope()
 
 
 def _parts(geometry: Any) -> Iterator[Any]:
@@ -148,19 +166,12 @@ def _parts(geometry: Any) -> Iterator[Any]:
     if geometry.HasCurveGeometry():
         geometry = geometry.GetLinearGeometry(1)
     if geometry.GetGeometryType() in (ogr.wkbPoint, ogr.wkbLineString, ogr.wkbPolygon):
-        if all(map(math.isfinite, geometry.GetEnvelope())):
-            yield geometry
+        yield geometry
     elif geometry.GetGeometryType() == ogr.wkbTriangle:
         yield ogr.ForceToPolygon(geometry)
     else:
         for part in geometry:
             yield from _parts(part.Clone())
-
-
-def _inner_point(part: Any) -> Any:
-    if part.GetDimension() == LINE:
-        return part.Value(part.Length() / 2)
-    return part.PointOnSurface() if part.GetDimension() == POLYGON else part
 
 
 @dataclass(frozen=True)

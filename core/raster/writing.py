@@ -22,7 +22,7 @@ from .library import errors_ignored, gdal_errors
 
 BLOCK = 256
 PREVIEW_SIDE = 900
-FLOAT_NODATA = float(np.finfo(np.float32).min)
+FLOAT_NODATA = -1e32
 
 
 @dataclass(frozen=True)

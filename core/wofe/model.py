@@ -12,12 +12,11 @@ import numpy as np
 
 from ..binning import Binning, Classes
 from ..cells import Batch
-from ..conditions import every_combination, joint_codes
+from ..conditions import every_combination, joint_codes, runs_of_layers
 from ..model import PROBABILITY, BinnedModel, logistic
 from ..training import code_counts, encode
 
 UNCERTAINTIES = ("std", "missing_std", "confidence")
-SHARED_TABLE = 1 << 14  # combinations of neighbouring layers that one look-up serves
 LOGIT_LIMIT = 30
 LOGIT_STEPS = 64  # per unit
 
@@ -120,14 +119,11 @@ class WofeModel(BinnedModel):
     @cached_property
     def _tables(self) -> list[tuple[slice, list[int], np.ndarray]]:
         """Sums over runs of layers. Weight and variance are the parts of a complex number, to share a look-up."""
-        sizes, tables, start = code_counts(self.binnings), [], 0
-        for stop in range(1, len(sizes) + 1):
-            if stop == len(sizes) or math.prod(sizes[start : stop + 1]) > SHARED_TABLE:
-                group = slice(start, stop)
-                parts = zip(self.layers[group], every_combination(sizes[group]))
-                table = np.sum([np.append(layer.weight + 1j * layer.variance, 0)[codes] for layer, codes in parts], 0)
-                tables.append((group, sizes[group], table))
-                start = stop
+        sizes, tables = code_counts(self.binnings), []
+        for group in runs_of_layers(sizes):
+            parts = zip(self.layers[group], every_combination(sizes[group]))
+            table = np.sum([np.append(layer.weight + 1j * layer.variance, 0)[codes] for layer, codes in parts], 0)
+            tables.append((group, sizes[group], table))
         return tables
 
     def _missing_variance(self, codes: Sequence[np.ndarray], logit: np.ndarray) -> np.ndarray:

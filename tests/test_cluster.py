@@ -1,0 +1,61 @@
+"""The same passes on a real Dask cluster, on loopback."""
+
+import os
+import socket
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from distributed import LocalCluster
+from osgeo import gdal
+from qgis.core import QgsProcessingFeedback, QgsSettings
+from support import read_raster
+
+
+@contextmanager
+def local_cluster(workers):
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with LocalCluster(n_workers=workers, threads_per_worker=1, silence_logs=50, **options) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with local_cluster(2) as started:
+        yield started
+
+
+def test_results_equal_the_threaded_ones_even_if_a_worker_is_killed(district, cluster, small_tiles):
+    small_tiles()
+    coarse = district.raster("coarse", district.values, transform=(499_000, 170, 0, 7_001_000, 0, -170))
+    options = {"CONTINUOUS": [district.survey, coarse], "WEIGHTING": "graded", "STD": True}
+    threaded, feedback, victims = district.wofe(**options), QgsProcessingFeedback(), [cluster.workers[0].pid]
+    feedback.progressChanged.connect(lambda progress: progress > 45 and victims and os.kill(victims.pop(), 9))
+    remote = district.wofe(**options, SCHEDULER=cluster.scheduler_address, feedback=feedback)
+    assert not victims
+    for output in ("OUTPUT", "STD"):
+        np.testing.assert_array_equal(read_raster(remote[output]), read_raster(threaded[output]))
+    assert (remote["AUC"], remote["EXPECTED_DEPOSITS"]) == (threaded["AUC"], threaded["EXPECTED_DEPOSITS"])
+
+
+def test_a_file_that_workers_cannot_see(district, cluster):
+    gdal.Translate("/vsimem/only_here.tif", district.survey).FlushCache()
+    gdal.Translate(str(district.folder / "view.vrt"), "/vsimem/only_here.tif").FlushCache()
+    inputs = district.inputs(CONTINUOUS=[district.folder / "view.vrt"], SCHEDULER=cluster.scheduler_address)
+    district.run.fails("Dask worker.*view.vrt", "weightsofevidence", **inputs)
+
+
+def test_the_provider_setting_and_an_unreachable_scheduler(district):
+    key = "Processing/Configuration/PROSPECTIVITY_SCHEDULER"
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))  # ours, and not listening
+        QgsSettings().setValue(key, f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+        try:
+            district.run.fails("No Dask scheduler answers", "weightsofevidence", **district.inputs())
+        finally:
+            QgsSettings().remove(key)
+
+
+def test_a_scheduler_without_workers(district):
+    with local_cluster(0) as empty:
+        district.run.fails("has no workers", "weightsofevidence", **district.inputs(SCHEDULER=empty.scheduler_address))
