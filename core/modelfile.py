@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +32,8 @@ def load_model(path: str | Path) -> Model:
             raise InputError(
                 f"it names the method '{stored['method']}', which this version does not have. Update the plugin."
             )
-        _check_values(stored)
         model = kind.from_json(stored)
-        if not model.names or len(set(model.names)) < len(model.names) or model.unit_km2 <= 0:
-            raise ValueError("it needs layers with different names, and a unit area above 0")
+        _check(model)
     except OSError as error:
         raise InputError(f"Cannot open the model file {path}: {error.strerror}.") from None
     except InputError as error:
@@ -61,10 +58,10 @@ def _read(path: Path) -> dict[str, Any]:
     return stored
 
 
-def _check_values(stored: Any) -> None:
-    """numpy would read null as NaN, and so turn damage into an empty map."""
-    if isinstance(stored, (dict, list)):
-        for value in stored.values() if isinstance(stored, dict) else stored:
-            _check_values(value)
-    elif stored is None or (isinstance(stored, float) and not math.isfinite(stored)):
-        raise ValueError(f"it holds {json.dumps(stored)} in place of a value")
+def _check(model: Model) -> None:
+    if not model.names or len(set(model.names)) < len(model.names) or model.unit_km2 <= 0:
+        raise ValueError("it needs layers with different names, and a unit area above 0")
+    try:
+        json.dumps(model.to_json(), allow_nan=False)
+    except ValueError:
+        raise ValueError("it holds null, NaN or infinity in place of a number") from None

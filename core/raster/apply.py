@@ -1,24 +1,24 @@
-"""Finding a saved model's layers among other rasters."""
+"""Other rasters, made ready for a saved model."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..cells import Cells
-from ..errors import InputError
+from ..binning import Classes
+from ..cells import Batch, Cells
 from ..model import Model
-from ..wording import listed
+from ..training import Layer
+from .align import Reader
 from .areas import Area
 from .band import Band
 from .grid import Window
 from .job import Job
+from .matching import match_layers, quoted
 from .stack import Evidence, Stack, build_stack
-
-NOT_SURVEYED = "missing"  # in a mapping, in place of a raster's name
+from .survey import Sites, Survey
 
 
 def stack_for(
@@ -28,26 +28,67 @@ def stack_for(
     mapping: Mapping[str, str] | None = None,
     study_area: Area | None = None,
 ) -> Stack:
-    """A stack with the model's layers in the model's order, matched by name and never by position.
+    """A stack with the model's layers in the model's order.
 
-    `mapping` gives, for a layer of the model, the name or the file name of the band that stands for it.
+    `mapping` gives, for a layer of the model, the name or the file name of the band that stands for it, or 'missing'.
     """
-    matched = _match(model.names, bands, mapping or {})
-    if spare := [f"'{band.name}'" for band in bands if band not in matched.values()]:
-        job.info(f"The model does not use {listed(spare)}.")
-    categorical: list[Band] = []
-    continuous: list[Band] = []
-    for name, classes in zip(model.names, model.classes()):
-        if name not in matched:
-            job.warn(f"'{name}' counts as missing everywhere.")
-            continue
-        if matched[name].name != name:
-            job.info(f"'{matched[name].name}' stands for the model's '{name}'.")
-        (continuous if classes is None else categorical).append(replace(matched[name], name=name))
-    stack = build_stack(job, categorical, continuous, study_area)
-    found = {layer.name: layer for layer in stack.layers}
-    nowhere = Evidence("", stack.layers[0].band, False, _Nowhere())
-    return replace(stack, layers=[found.get(name) or nowhere._replace(name=name) for name in model.names])
+    matched, classes = match_layers(model.names, bands, mapping or {}), dict(zip(model.names, model.classes()))
+    if spare := [band.name for band in bands if band not in matched.values()]:
+        job.info(f"The model does not use {quoted(spare)}.")
+    for name, band in matched.items():
+        if band.name != name:
+            job.info(f"'{band.name}' stands for the model's '{name}'.")
+    renamed = [replace(band, name=name) for name, band in matched.items()]
+    categorical = [band for band in renamed if classes[band.name] is not None]
+    stack = build_stack(job, categorical, [band for band in renamed if classes[band.name] is None], study_area)
+    found = {layer.name: _in_model_codes(job, layer, classes[layer.name]) for layer in stack.layers}
+    layers = [found.get(name) or Evidence(name, renamed[0], False, _Nowhere()) for name in model.names]
+    return replace(stack, layers=layers)
+
+
+def unsurveyed(stack: Stack, model: Model) -> Survey:
+    """All that `predict` needs where there are no deposits, without a pass."""
+    nothing = np.empty(0, int)
+    sites = Sites(Batch([Cells(nothing)] * len(stack.layers)), nothing, nothing, nothing.astype(bool))
+    return Survey(stack, [Layer(name) for name in model.names], sites, sites, np.nan, np.nan, model.unit_km2, 0, 0)
+
+
+def _in_model_codes(job: Job, layer: Evidence, known: Classes | None) -> Evidence:
+    """Two maps seldom number their units alike, so classes that have names are matched by name."""
+    if known is None or not layer.band.class_names or known.labels() == Classes(known.values).labels():
+        return layer
+    own = Classes(np.union1d(list(layer.band.class_names), known.values), layer.band.class_names)
+    pairs, trained = list(zip(own.values.tolist(), own.labels())), dict(zip(known.values.tolist(), known.labels()))
+    by_label = {label: code for code, label in trained.items()}
+    if all(trained[code] == name if code in trained else name not in by_label for code, name in own.names.items()):
+        return layer
+    if not by_label.keys() & own.names.values():
+        job.warn(f"No class of '{layer.name}' has a name that the model knows, so they were matched by number.")
+        return layer
+    job.info(f"'{layer.name}' numbers its classes otherwise than in training, so they were matched by name.")
+    unused = known.values[-1] + 1 + np.arange(own.size + 1)
+    codes = [
+        code if trained.get(code) == label else by_label.get(label, new) for (code, label), new in zip(pairs, unused)
+    ]
+    names = dict(zip([*codes, unused[-1]], [*own.labels(), "unnamed classes"]))
+    return layer._replace(
+        band=replace(layer.band, class_names=names), reader=_Recoded(layer.reader, own, np.append(codes, unused[-1]))
+    )
+
+
+@dataclass(frozen=True)
+class _Recoded:
+    reader: Reader
+    classes: Classes
+    codes: np.ndarray  # for each class, and then for any other value
+
+    @property
+    def block(self) -> tuple[int, int]:
+        return self.reader.block
+
+    def read(self, window: Window) -> Cells:
+        cells = self.reader.read(window)
+        return Cells(self.codes.take(self.classes.codes(cells)), cells.missing)
 
 
 class _Nowhere:
@@ -55,74 +96,3 @@ class _Nowhere:
 
     def read(self, window: Window) -> Cells:
         return Cells(np.zeros(window.shape, np.uint8), np.ones(window.shape, bool))
-
-
-def parse_mapping(text: str, names: Sequence[str]) -> dict[str, str]:
-    """Pairs such as 'model layer = raster', on separate lines or between semicolons. `names` may hold either sign."""
-    mapping: dict[str, str] = {}
-    for line in text.splitlines():
-        for pair in [line] if line.count("=") == 1 else line.split(";"):
-            splits = [(_bare(pair[:at]), _bare(pair[at + 1 :])) for at, sign in enumerate(pair) if sign == "="]
-            layer, raster = next(
-                (split for split in splits[::-1] if _named(split[0], names)), (splits or [("", "")])[0]
-            )
-            if not pair.strip():
-                continue
-            if not layer or not raster:
-                raise InputError(f"Cannot read '{pair.strip()}' as a match. Write: layer of the model = raster.")
-            if mapping.setdefault(layer, raster) != raster:
-                raise InputError(f"'{layer}' is matched twice, to '{mapping[layer]}' and to '{raster}'. Keep one.")
-    return mapping
-
-
-def _bare(name: str) -> str:
-    """Without the quotes that come along when a name is copied from a message."""
-    name = name.strip(" \t;")
-    return name[1:-1] if len(name) > 1 and name[0] == name[-1] and name[0] in "'\"" else name
-
-
-def _named(wanted: str, names: Sequence[str]) -> list[int]:
-    """Where the name is in the list: exactly, or else whatever its capitals and spacing."""
-    exact = [index for index, name in enumerate(names) if name == wanted]
-    return exact or [index for index, name in enumerate(names) if name.casefold().split() == wanted.casefold().split()]
-
-
-def _match(names: Sequence[str], bands: Sequence[Band], mapping: Mapping[str, str]) -> dict[str, Band]:
-    """Leaves out the layers that are mapped to `NOT_SURVEYED`."""
-    wanted = dict(zip(names, names))
-    for layer, raster in mapping.items():
-        if len(places := _named(layer, names)) != 1:
-            raise InputError(f"The model has no layer '{layer}'. It has {_quoted(names)}, which go to the left of '='.")
-        wanted[names[places[0]]] = raster
-    candidates = {name: _candidates(raster, bands) for name, raster in wanted.items()}
-    lacking = [raster for name, raster in wanted.items() if not candidates[name] and raster.lower() != NOT_SURVEYED]
-    for name, found in candidates.items():
-        if len(found) > 1:
-            files = _quoted([f"{Path(band.file.path).name} band {band.index}" for band in found])
-            raise InputError(f"'{wanted[name]}' could be any of {files}. Match one by its file: {name} = file name.")
-    if lacking:
-        example = next(name for name in names if wanted[name] == lacking[0])
-        raise InputError(
-            f"No raster is named {_quoted(lacking)}. The rasters given are {_quoted([b.name for b in bands]) or 'none'}. "
-            f"Add it, or match the names with a line such as '{example} = name of the raster' in MAPPING, or "
-            f"'{example} = {NOT_SURVEYED}' if this ground has no such survey."
-        )
-    return {name: found[0] for name, found in candidates.items() if found}
-
-
-def _candidates(wanted: str, bands: Sequence[Band]) -> list[Band]:
-    """By the band's name, or else by its file's."""
-    files = [Path(band.file.path) for band in bands]
-    for names in (
-        [band.name for band in bands],
-        *([getattr(file, part) for file in files] for part in ("name", "stem")),
-        [f"{file.name} band {band.index}" for file, band in zip(files, bands)],
-        [band.file.path for band in bands],
-    ):
-        if places := _named(wanted, names):
-            return list({(bands[at].file.path or at, bands[at].index): bands[at] for at in places}.values())
-    return []
-
-
-def _quoted(names: Sequence[str]) -> str:
-    return listed([f"'{name}'" for name in names], 30)

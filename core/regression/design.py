@@ -11,7 +11,8 @@ import numpy as np
 from ..cells import Batch
 from .terms import Classed, Term
 
-PIECE_VALUES, SHORTEST_PIECE = 1 << 17, 1 << 12  # what fits the processor's cache
+PIECE_VALUES, SHORTEST_PIECE = 1 << 18, 1 << 12  # what fits the processor's cache
+UNTHREADED, SHORTEST_BLOCK = 1 << 18, 256  # multiplications that BLAS does without starting threads
 
 
 class Rows(NamedTuple):
@@ -58,7 +59,7 @@ class Design:
         return (self.rows(batch.take(slice(start, start + length))) for start in range(0, batch.size, length))
 
     def logit(self, effects: np.ndarray, rows: Rows) -> np.ndarray:
-        logit = effects[self._sloped] @ rows.columns
+        logit = np.einsum("i,ij->j", effects[self._sloped], rows.columns)
         for own, codes in zip(self._classed, rows.codes):
             logit += effects[own].take(codes)
         return logit
@@ -66,7 +67,7 @@ class Design:
     def variance(self, covariance: np.ndarray, rows: Rows) -> np.ndarray:
         """Of the logit: xᵀΣx."""
         of_slopes, classed = covariance[self._sloped], list(zip(self._classed, rows.codes))
-        product = of_slopes[:, self._sloped] @ rows.columns
+        product = _times(of_slopes[:, self._sloped], rows.columns)
         for own, codes in classed:
             product += (2 * of_slopes[:, own]).take(codes, axis=1)
         variance = np.einsum("ij,ij->j", product, rows.columns)
@@ -95,8 +96,8 @@ class Design:
             expected = odds * barren if rows.weights is None else odds * barren * rows.weights
             weighted = rows.columns * (expected * barren)
             total += value
-            gradient[self._sloped] += rows.columns @ expected
-            hessian[slopes] += weighted @ rows.columns.T
+            gradient[self._sloped] += np.einsum("ij,j->i", rows.columns, expected)
+            hessian[slopes] += _cross_products(weighted, rows.columns)
             self._add_classes(rows.codes, expected, weighted, gradient, hessian)
         return Sums(total, gradient, hessian)
 
@@ -122,6 +123,25 @@ class Design:
             block = np.bincount(row * shape[1] + column, weighted[0], shape[0] * shape[1]).reshape(shape)
             hessian[first, second] += block
             hessian[second, first] += block.T
+
+
+def _blocks(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A stack of short runs of cells, and the remainder. BLAS's own threads would fight ours, at thrice the time."""
+    length = max(UNTHREADED // len(columns) ** 2, SHORTEST_BLOCK)
+    whole = columns.shape[1] // length * length
+    return columns[:, :whole].reshape(len(columns), -1, length).swapaxes(0, 1), columns[:, whole:]
+
+
+def _cross_products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    (lefts, last_left), (rights, last_right) = _blocks(left), _blocks(right)
+    return (lefts @ rights.swapaxes(1, 2)).sum(axis=0) + last_left @ last_right.T
+
+
+def _times(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    product = np.empty_like(columns)
+    for part, out in zip(_blocks(columns), _blocks(product)):
+        np.matmul(matrix, part, out=out)
+    return product
 
 
 def _softplus(logit: np.ndarray, weights: np.ndarray | None) -> tuple[float, np.ndarray]:

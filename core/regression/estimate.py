@@ -18,6 +18,7 @@ from .newton import Minimum, minimise
 from .terms import Term
 
 PRIOR_SD = 2.5
+GENERAL_SEPARATION = "the evidence marks off ground that is all barren, or all deposits"
 REDUNDANT = 1e-9  # the share of a column's sum of squares that earlier ones leave unexplained
 
 
@@ -55,8 +56,8 @@ class Estimate:
         found = [f"'{term.name}' was left out: {why}." for term, why in zip(terms, self.left_out) if why]
         if self.separation:
             found.append(
-                f"Separation: {self.separation}, so plain regression has no finite answer. A weak prior (SD {PRIOR_SD}) "
-                "keeps the coefficients finite, and their tests are approximate."
+                f"Separation: {self.separation}, so plain regression has no finite answer. A weak prior "
+                f"(SD {PRIOR_SD}) keeps the coefficients finite, and their tests are approximate."
             )
         return found
 
@@ -64,40 +65,32 @@ class Estimate:
 def estimate(training: Training, plans: Sequence[Plan]) -> Estimate:
     """Starts from the sample's fit, from which two passes over every cell usually reach the exact one."""
     likelihood = Likelihood(training, Design([plan.term for plan in plans]))
-    free, moments = _standardised(likelihood, plans)
-    independent = _independent(moments)
-    in_use = np.isin(free.layer, free.layer[independent])
-
-    separation = listed(
-        [plan.separation for i, plan in enumerate(plans) if plan.separation and i in free.layer[in_use]], 3
-    )
-    kept, minimum = independent, None
-    if not separation:
-        fitted = free.take(kept)._replace(precision=np.zeros((kept.sum(), kept.sum())))
-        minimum = _fit(likelihood, fitted)
-    if minimum is None:
-        separation = separation or "the evidence marks off ground that is all barren, or all deposits"
-        kept = in_use  # the prior settles classes that other layers repeat
-        fitted = free.take(kept)
-        minimum = _fit(likelihood, fitted)
-    if minimum is None:
-        raise InputError(
-            "The regression did not settle. Look for extreme values in the evidence, and mask or classify them."
-        )
-
+    free, products = _standardised(likelihood, plans, exactly=any(plan.separation for plan in plans))
+    independent = _independent(products)
+    used = np.unique(free.layer[independent])
     left_out = [
-        "" if index in fitted.layer else plan.left_out or _why_redundant(plans, free.layer, moments, independent, index)
+        "" if index in used else plan.left_out or _why_redundant(plans, free.layer, products, independent, index)
         for index, plan in enumerate(plans)
     ]
-    redundant = [~kept[free.layer == index] for index in range(len(plans))]
-    return Estimate(likelihood, fitted, minimum, redundant, left_out, separation)
+
+    def attempt(planned: Coefficients, kept: np.ndarray, separation: str) -> Estimate | None:
+        minimum = _fit(likelihood, planned.take(kept))
+        redundant = [~kept[planned.layer == index] for index in range(len(plans))]
+        return minimum and Estimate(likelihood, planned.take(kept), minimum, redundant, left_out, separation)
+
+    separation = listed([plans[index].separation for index in used[1:] if plans[index].separation], 3)
+    if not separation:
+        if found := attempt(free._replace(precision=0 * free.precision), independent, ""):
+            return found
+        free, separation = _standardised(likelihood, plans, exactly=True)[0], GENERAL_SEPARATION
+    if found := attempt(free, np.isin(free.layer, used), separation):  # the prior settles classes that others repeat
+        return found
+    raise InputError("The regression did not settle. Look for extreme values in the evidence, and mask them.")
 
 
 def _fit(likelihood: Likelihood, free: Coefficients) -> Minimum | None:
-    training, count = likelihood.training, likelihood.training.deposit_count
-    start = np.zeros(len(free.layer))
-    start[0] = math.log(count / (training.area - count))
-    guide = likelihood.loss(likelihood.padded if free.precision.any() else likelihood.sampled, free)
+    start, count = likelihood.flat_start(free), likelihood.training.deposit_count
+    guide = likelihood.loss(likelihood.guide(free), free)
     rough = minimise(guide, start, free.reach, count)
     if rough is None:  # perhaps only the sample is separated
         steadied = free._replace(precision=np.diag((free.layer >= 0) / PRIOR_SD**2))
@@ -106,7 +99,7 @@ def _fit(likelihood: Likelihood, free: Coefficients) -> Minimum | None:
     return minimise(likelihood.loss(likelihood.exact, free), start, free.reach, count, guide)
 
 
-def _standardised(likelihood: Likelihood, plans: Sequence[Plan]) -> tuple[Coefficients, np.ndarray]:
+def _standardised(likelihood: Likelihood, plans: Sequence[Plan], exactly: bool) -> tuple[Coefficients, np.ndarray]:
     """Every planned coefficient with its prior, slopes per standard deviation, and the columns' mean products."""
     design = likelihood.design
     layer = np.repeat(np.arange(-1, len(plans)), [1, *(plan.basis.shape[1] for plan in plans)])
@@ -118,7 +111,7 @@ def _standardised(likelihood: Likelihood, plans: Sequence[Plan]) -> tuple[Coeffi
     flat = np.zeros(design.size)
     products = basis.T @ likelihood.sampled(flat).hessian @ basis
     # The sample may lack rare ground, so it can show that columns differ, but not that they don't.
-    if any(plan.separation for plan in plans) or not _independent(products).all():
+    if exactly or not _independent(products).all():
         products = basis.T @ likelihood.exact(flat).hessian @ basis
     products /= products[0, 0]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cached_property, partial, reduce
 from typing import NamedTuple
@@ -52,8 +53,17 @@ class Likelihood:
         """The sample with the deposits' own cells, so that no deposit lies on ground that it lacks."""
         return self.design.sums(effects, self._sample + self.at_deposits)
 
+    def guide(self, free: Coefficients) -> Loss:
+        """The quick likeness of `exact`. A prior lets the coefficient of a rare class run far, so it needs padding."""
+        return self.padded if free.precision.any() else self.sampled
+
+    def flat_start(self, free: Coefficients) -> np.ndarray:
+        """The prior probability everywhere."""
+        count = self.training.deposit_count
+        return (free.layer < 0) * math.log(count / (self.training.area - count))
+
     def loss(self, sums: Loss, free: Coefficients) -> Loss:
-        """−ℓ plus the prior's penalty, as a function of the coefficients. `sums` is one of the three above."""
+        """−ℓ plus the prior's penalty, as a function of the coefficients. `sums` is `exact` or a likeness."""
         units, basis = self.training.units_per_cell, free.basis
 
         def loss(point: np.ndarray) -> Sums:

@@ -85,6 +85,13 @@ class LogisticModel(RegressionModel):
                 values[dropped] = np.nan
         return results
 
+    def ranges(self) -> list[tuple[float, float] | None]:
+        """Per layer with a slope, the values that it was fitted to."""
+        return [
+            (term.low, term.high) if isinstance(term, Measured) and self.effects[slots].any() else None
+            for term, slots in zip(self.design.terms, self.design.slots)
+        ]
+
     def to_json(self) -> dict[str, Any]:
         return {"drop_cells": self.drop_cells, **super().to_json()}
 

@@ -37,7 +37,9 @@ def minimise(
             if np.abs(step).max() < NEGLIGIBLE_STEP or level == 3:
                 return Minimum(point + step, here.hessian) if reach @ np.abs(step) < SHORT_STEP else None
         elif guide is not None and np.abs(step).max() < SHORT_STEP:
-            step -= _solve(here.hessian, _bend(guide, point, step), deposits)
+            step, hessian, error = _guided(guide, point, here, step, deposits)
+            if error < NEGLIGIBLE_STEP and reach @ np.abs(step) < SHORT_STEP:
+                return Minimum(point + step, hessian)
         moved = _descend(loss, point, here, step)
         if moved is None or np.abs(moved[0]).max() > RUNAWAY:
             return None
@@ -51,10 +53,18 @@ def _solve(hessian: np.ndarray, gradient: np.ndarray, deposits: int) -> np.ndarr
     return np.linalg.solve(hessian + np.diag(ridge), gradient)
 
 
-def _bend(guide: Loss, point: np.ndarray, step: np.ndarray) -> np.ndarray:
-    """The change in gradient that Newton's step overlooks. Allowing for it (Chebyshev's method) saves a pass."""
-    here = guide(point)
-    return guide(point + step).gradient - here.gradient - here.hessian @ step
+def _guided(
+    guide: Loss, point: np.ndarray, here: Sums, step: np.ndarray, deposits: int
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """A short step allowing for the change in curvature along it (Chebyshev's method), which saves a pass or two.
+
+    Also the Hessian at its end, and that Hessian's relative error: the step's length times the guide's unlikeness.
+    """
+    before, after = guide(point), guide(point + step)
+    bend = _solve(here.hessian, after.gradient - before.gradient - before.hessian @ step, deposits)
+    unlikeness = np.abs(_solve(here.hessian, here.hessian - before.hessian, deposits)).max()
+    error = np.abs(step).max() * unlikeness + 10 * np.abs(bend).max()
+    return step - bend, here.hessian + after.hessian - before.hessian, error
 
 
 def _descend(loss: Loss, point: np.ndarray, here: Sums, step: np.ndarray) -> tuple[np.ndarray, Sums] | None:

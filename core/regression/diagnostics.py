@@ -1,0 +1,119 @@
+"""What reports say about a regression: each layer's part in it, and how it compares with weights of evidence."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import Callable, NamedTuple
+
+import numpy as np
+
+from ..wofe.fit import WofeFit
+from .design import Design, Sums
+from .estimate import Estimate
+from .likelihood import Likelihood
+from .modified import weighted_term
+from .newton import Loss, minimise
+
+HIGH_INFLATION = 5.0  # what a correlation of 0.9 between two layers gives
+MOST_REFITS = 30
+
+
+class LayerPart(NamedTuple):
+    name: str
+    coefficients: int
+    gain: float  # the rise in deviance when the layer is left out and the rest refitted
+    p_value: float
+    inflation: float  # of its coefficients' variance by the other layers
+
+
+class Comparison(NamedTuple):
+    deviance: float  # −2ℓ
+    coefficients: int
+    wofe_deviance: float
+    null_deviance: float  # with no evidence
+
+    @property
+    def aic(self) -> float:
+        return self.deviance + 2 * self.coefficients
+
+    @property
+    def g(self) -> float:
+        """Twice the log of the likelihood ratio against weights of evidence."""
+        return self.wofe_deviance - self.deviance
+
+
+def chi_square_p(statistic: float, degrees: int) -> float:
+    """The upper tail, by its finite series for whole degrees of freedom (Abramowitz and Stegun, 26.4.4–5)."""
+    half = statistic / 2
+    if half <= 0:
+        return 1.0
+    powers = [degrees / 2 - step for step in range(1, degrees // 2 + 1)]
+    series = sum(math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
+    return min(series + degrees % 2 * math.erfc(math.sqrt(half)), 1.0)
+
+
+def inflations(found: Estimate) -> dict[str, float]:
+    """Each fitted layer's generalised variance inflation factor, per coefficient: 1 if it is unlike all others."""
+    hessian, covariance = found.minimum.hessian, np.linalg.inv(found.minimum.hessian)
+    alone = hessian - np.outer(hessian[0], hessian[0]) / hessian[0, 0]
+    return {
+        name: math.exp(sum(np.linalg.slogdet(m[np.ix_(own, own)])[1] for m in (alone, covariance)) / own.sum())
+        for name, own in _fitted_layers(found).items()
+    }
+
+
+def compare_with_wofe(found: Estimate, wofe: WofeFit) -> Comparison:
+    """On the regression's own cells, in two passes."""
+    training = found.likelihood.training
+    plain = Likelihood(training, Design([weighted_term(layer) for layer in wofe.layers]))
+    unchanged = np.array([wofe.model.prior_logit, *[1.0] * len(wofe.layers)])
+    wofe_deviance, null_deviance = plain.deviances([unchanged, unchanged * (np.arange(len(unchanged)) == 0)])
+    deviance = found.likelihood.deviances([found.effects])[0]
+    return Comparison(deviance, len(found.free.layer), wofe_deviance, null_deviance)
+
+
+def layer_parts(found: Estimate, check: Callable[[], None] = lambda: None) -> list[LayerPart]:
+    """Likelihood-ratio tests, largest gain first. Wald's statistic stands in beyond `MOST_REFITS` layers.
+
+    `check` is called between refits, and may raise to cancel them.
+    """
+    layers, inflation = _fitted_layers(found), inflations(found)
+    point, covariance = found.minimum.point, np.linalg.inv(found.minimum.hessian)
+    gains = {
+        name: point[own] @ np.linalg.solve(covariance[np.ix_(own, own)], point[own]) for name, own in layers.items()
+    }
+    if len(layers) <= MOST_REFITS:
+        refits = dict(_refits(found, check))
+        full, *reduced = found.likelihood.deviances([found.effects, *refits.values()])
+        gains.update({name: max(deviance - full, 0) for name, deviance in zip(refits, reduced)})
+    parts = [
+        LayerPart(name, int(own.sum()), gains[name], chi_square_p(gains[name], int(own.sum())), inflation[name])
+        for name, own in layers.items()
+    ]
+    return sorted(parts, key=lambda part: -part.gain)
+
+
+def _refits(found: Estimate, check: Callable[[], None]) -> Iterator[tuple[str, np.ndarray]]:
+    """The effects without each layer in turn, from the sample tilted so that its own optimum is the exact one."""
+    likelihood, free, point = found.likelihood, found.free, found.minimum.point
+    sums = likelihood.guide(free)
+    tilt = likelihood.loss(sums, free)(point).gradient
+    for name, own in _fitted_layers(found).items():
+        check()
+        rest = free.take(~own)
+        loss = partial(_tilted, likelihood.loss(sums, rest), tilt[~own])
+        if minimum := minimise(loss, likelihood.flat_start(rest), rest.reach, likelihood.training.deposit_count):
+            yield name, rest.basis @ minimum.point
+
+
+def _tilted(loss: Loss, tilt: np.ndarray, point: np.ndarray) -> Sums:
+    value, gradient, hessian = loss(point)
+    return Sums(value - tilt @ point, gradient - tilt, hessian)
+
+
+def _fitted_layers(found: Estimate) -> dict[str, np.ndarray]:
+    """Which coefficients are each layer's."""
+    layer, terms = found.free.layer, found.likelihood.design.terms
+    return {term.name: layer == index for index, term in enumerate(terms) if index in layer}
