@@ -148,6 +148,11 @@ class Inputs:
             )
         return index
 
+    def fields(self, source: Any, name: str) -> list[str]:
+        """As the layer spells them, each once. The command line separates several with semicolons."""
+        given = [part for item in _flattened(self.value(name)) for part in str(item).split(";") if part]
+        return list(dict.fromkeys(source.fields().at(self.field_index(source, field)).name() for field in given))
+
     def shapes(self, name: str) -> Shapes:
         return self.shapes_with(name, "")[0]
 

@@ -15,6 +15,7 @@ from qgis.core import (
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
+    QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterMapLayer,
     QgsProcessingParameterMultipleLayers,
@@ -32,6 +33,7 @@ POLYGONS = QgsProcessing.SourceType.TypeVectorPolygon
 ANY_GEOMETRY = QgsProcessing.SourceType.TypeVectorAnyGeometry
 ANY_TABLE = QgsProcessing.SourceType.TypeVector
 RASTER = QgsProcessing.SourceType.TypeRaster
+JSON_FILES = "JSON files (*.json)"
 LARGEST = sys.float_info.max
 
 
@@ -145,6 +147,15 @@ def deposits(optional: bool = False) -> Parameter:
 
 def band() -> Parameter:
     return advanced(integer("BAND", "Band", "Which band of the raster to use.", 1, 1))
+
+
+def model_file(about: str, optional: bool = False) -> Parameter:
+    return helped(QgsProcessingParameterFile("MODEL", "Model file", optional=optional, fileFilter=JSON_FILES), about)
+
+
+def map_name(example: str) -> Parameter:
+    about = f"What legends and comparisons call the map. Empty gives '{example}'."
+    return advanced(text("NAME", "Name of the map", about))
 
 
 def one_per_cell() -> Parameter:

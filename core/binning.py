@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .cells import Cells
+from .cells import Cells, tally
 from .search import Search
 from .wording import distinct_numbers
 
@@ -22,6 +22,13 @@ class Binning(ABC):
             # Missing is the largest code, and this is many times quicker than a masked assignment.
             np.maximum(codes, np.multiply(cells.missing.view(np.uint8), self.size, dtype=codes.dtype), out=codes)
         return codes
+
+    def tally(self, cells: Cells, weights: np.ndarray | None = None) -> np.ndarray:
+        """The area of each code."""
+        if cells.values.dtype != np.uint8 or cells.missing is not None or not cells.values.size:
+            return tally(self.codes(cells), self.size + 1, weights)
+        values = np.arange(int(cells.values.max()) + 1)  # bytes can be counted first, and only the totals coded
+        return tally(self._codes(values), self.size + 1, tally(cells.values, len(values), weights))
 
     @abstractmethod
     def _codes(self, values: np.ndarray) -> np.ndarray: ...
@@ -115,8 +122,9 @@ class Distribution:
     """The distinct values of a sample, with the area that each stands for."""
 
     def __init__(self, cells: Cells, weights: np.ndarray | None = None) -> None:
-        if weights is None:
-            values, self.areas = np.unique(cells.known(), return_counts=True)
+        if weights is None or not weights.size or weights.min() == weights.max():
+            values, counts = np.unique(cells.known(), return_counts=True)
+            self.areas = counts * (1.0 if weights is None else weights.max(initial=0))
         else:
             values, index = np.unique(cells.known(), return_inverse=True)
             self.areas = np.bincount(index, weights[cells.present()], len(values))

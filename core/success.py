@@ -10,6 +10,8 @@ from .binning import just_below
 from .cells import tally
 from .search import Search
 
+WORTH_SORTING = 1 << 14  # blocks, beyond which a look-up table settles few cells
+
 
 class SuccessCurve(NamedTuple):
     """Blocks of ground from best to worst. Tied cells form one block, across which the curve is straight."""
@@ -46,6 +48,9 @@ class Ranking:
 
     def tally(self, scores: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """The area in each block. Tallies of several tiles add up. No score may be NaN."""
+        if weights is None and self.size > WORTH_SORTING:
+            reached = np.searchsorted(np.sort(scores, None), self.blocks.edges, "right")
+            return np.diff(reached, prepend=0, append=scores.size).astype(float)
         return tally(self.blocks(scores), self.size, weights)
 
     def curve(self, area: np.ndarray) -> SuccessCurve:

@@ -10,7 +10,7 @@ from typing import Any, Callable, NamedTuple
 import numpy as np
 
 from .binning import Binning, Classes, Distribution
-from .cells import Batch, tally
+from .cells import Batch
 from .conditions import MAX_CONDITIONS, Conditions, merge_conditions, unique_conditions
 from .errors import InputError
 from .wording import number
@@ -100,9 +100,7 @@ def encode(binnings: Sequence[Binning], batch: Batch) -> list[np.ndarray]:
 
 
 def _count(binnings: Sequence[Binning], batch: Batch) -> list[np.ndarray]:
-    return [
-        tally(binning.codes(cells), binning.size + 1, batch.weights) for binning, cells in zip(binnings, batch.layers)
-    ]
+    return [binning.tally(cells, batch.weights) for binning, cells in zip(binnings, batch.layers)]
 
 
 def _conditions(binnings: Sequence[Binning], batch: Batch) -> Conditions:

@@ -54,8 +54,8 @@ class ExtremeValue(Tool):
 
     def execute(self, run: Run) -> dict[str, Any]:
         options, source = read_options(run), run.source("INPUT")
-        elements, order_by = _fields(run, source, "FIELDS"), _fields(run, source, "ORDER_BY")
-        axes = _fields(run, source, "X_FIELD") + _fields(run, source, "Y_FIELD")
+        elements, order_by = run.fields(source, "FIELDS"), run.fields(source, "ORDER_BY")
+        axes = run.fields(source, "X_FIELD") + run.fields(source, "Y_FIELD")
         if not elements:
             raise InputError(f"Choose at least one field for {run.label('FIELDS')}.")
         if len(axes) == 1:
@@ -75,13 +75,6 @@ class ExtremeValue(Tool):
         places = [[view.plot(element) for view in views] for element in flags]
         run.write_report(lambda: anomaly_report(outcomes, places, "sample"))
         return numbers
-
-
-def _fields(run: Run, source: Any, name: str) -> list[str]:
-    """As the layer spells them, each once. The command line separates several with semicolons."""
-    value = run.value(name) or []
-    given = [part for item in (value if isinstance(value, list) else [value]) for part in str(item).split(";") if part]
-    return list(dict.fromkeys(source.fields().at(run.field_index(source, field)).name() for field in given))
 
 
 def _flag(

@@ -48,8 +48,9 @@ def training_inputs() -> list[p.Parameter]:
 
 
 def probability_outputs(*others: str) -> list[Any]:
-    """OUTPUT, the other named `RASTERS`, and the expected numbers of deposits."""
+    """OUTPUT with its NAME, the other named `RASTERS`, and the expected numbers of deposits."""
     return [
+        p.map_name(RASTERS["OUTPUT"][1]),
         *(p.raster_output(name, *RASTERS[name][1:], by_default=name == "OUTPUT") for name in ("OUTPUT", *others)),
         p.number_output("EXPECTED_DEPOSITS", "Expected deposits in the training area"),
         p.number_output("EXPECTED_ELSEWHERE", "Expected deposits in the rest of the study area"),
@@ -60,7 +61,7 @@ def fit_outputs(table_label: str, table_help: str) -> list[Any]:
     return [
         p.features_output("TABLE", table_label, table_help),
         p.report(),
-        p.file_output("MODEL", "Model file", "The fitted model, to apply elsewhere.", "JSON files (*.json)", False),
+        p.file_output("MODEL", "Model file", "The fitted model, to apply elsewhere.", p.JSON_FILES, False),
         p.number_output("DEPOSIT_COUNT", "Deposits used"),
         p.number_output("AUC", "Area under the success-rate curve"),
     ]
@@ -83,7 +84,7 @@ def write_maps(
 ) -> Prediction:
     """Predict and style. `rasters` are by output parameter, OUTPUT first; by default, the wanted `RASTERS`."""
     rasters = rasters or {
-        name: ((result,), RasterOutput(run.path(name), [label]))
+        name: ((result,), RasterOutput(run.path(name), [(name == "OUTPUT" and run.text("NAME")) or label]))
         for name, (result, label, _) in RASTERS.items()
         if run.wants(name)
     }

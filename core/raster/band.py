@@ -44,6 +44,7 @@ class Band:
     scale: float = 1.0
     offset: float = 0.0
     block: tuple[int, int] = (1, 1)  # rows and columns that must be decoded together
+    encoded: bool = False  # whether reading it again costs more than reading raw values
     class_names: Mapping[float, str] = field(default_factory=dict)
     metadata: Mapping[str, Any] = field(default_factory=dict)  # as given to `RasterOutput`
     fills_found: set[float] = field(default_factory=set)  # undeclared fill values met so far, for the log
@@ -144,6 +145,7 @@ def open_bands(path: str | Path, name: str | None = None) -> list[Band]:
         raise InputError(f"'{name}' has no bands of its own. If it holds several rasters, add the one that you need.")
     alpha = len(stored) if len(stored) > 1 and stored[-1].GetColorInterpretation() == gdal.GCI_AlphaBand else None
     stored = stored[:-1] if alpha else stored
+    encoded = dataset.GetDriver().ShortName != "GTiff" or "COMPRESSION" in dataset.GetMetadata("IMAGE_STRUCTURE")
     bands = []
     for index, band in enumerate(stored, 1):
         if gdal.DataTypeIsComplex(band.DataType):
@@ -169,6 +171,7 @@ def open_bands(path: str | Path, name: str | None = None) -> list[Band]:
                 scale=band.GetScale() or 1.0,
                 offset=band.GetOffset() or 0.0,
                 block=tuple(reversed(band.GetBlockSize())),
+                encoded=encoded,
                 class_names=names or stored_class_names(band, str(path)),
                 metadata=metadata,
             )

@@ -13,6 +13,7 @@ from typing import Any, Callable, Protocol, TypeVar
 from ..errors import Cancelled
 from .grid import Grid, Window
 from .library import release_cache
+from .scratch import Scratch
 from .staging import Staging
 
 Item = TypeVar("Item")
@@ -63,13 +64,14 @@ class Job:
         self.feedback = feedback or Feedback()
         self.threads = threads or available_cores()
         self.files = Staging()
+        self.scratch = Scratch()
         self.notes: list[str] = []  # what was logged, for the report
         self.warnings: list[str] = []
         self._threads = ThreadPoolExecutor(self.threads, "prospectivity")
         self._executor = executor or self._threads
         self._in_flight = 2 * (workers or self.threads)
         self._tile_shape = tile_shape
-        self._done, self._passes_left = 0.0, 1
+        self._done, self.passes_left = 0.0, 1
 
     def __enter__(self) -> Job:
         return self
@@ -77,6 +79,7 @@ class Job:
     def __exit__(self, error_type: Any, *_: Any) -> None:
         try:
             self._threads.shutdown(cancel_futures=True)
+            self.scratch.close()
             release_cache()
             if error_type is None:
                 self.check()
@@ -100,8 +103,8 @@ class Job:
             raise Cancelled
 
     def expect(self, passes: int) -> None:
-        """Share the rest of the progress bar among this many calls of `map`. A wrong guess does no harm."""
-        self._passes_left = passes
+        """How many calls of `map` are to come, for the progress bar and for keeping decoded tiles. A guess will do."""
+        self.passes_left = passes
 
     def tile_shape(self, width: int, sources: Sequence[Blocked]) -> tuple[int, int]:
         """The shape that decodes the sources' blocks least often: squarish for tiled files, flat for striped ones."""
@@ -123,8 +126,9 @@ class Job:
     def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """One pass: the results of a pure, picklable task, in order, with two items per thread in flight."""
         items = list(items)
-        start, share = self._done, (0.98 - self._done) / max(self._passes_left, 1)
-        self._passes_left -= 1
+        start, share = self._done, (0.98 - self._done) / max(self.passes_left, 1)
+        self.passes_left -= 1
+        self.scratch.wanted = self.passes_left > 0
         waiting = iter(items)
         flying: deque[Future[Result]] = deque()
         try:

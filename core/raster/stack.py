@@ -17,6 +17,7 @@ from .band import Band
 from .crs import crs_name
 from .grid import Grid, Window
 from .job import Blocked, Job
+from .scratch import Remembered
 
 MAX_LAYERS = 500
 
@@ -95,7 +96,7 @@ def build_stack(
     grid = working_grid(bands, study_area)
     job.info(f"The grid has {grid.describe()}.")
     layers = [
-        Evidence(name, band, is_classes, reader_on(job, band, grid, is_classes))
+        Evidence(name, band, is_classes, _for_several_passes(job, band, reader_on(job, band, grid, is_classes)))
         for name, (band, is_classes) in zip(unique_names(bands), given)
     ]
     study, training = (None if area is None else mask_of(job, area, grid) for area in (study_area, training_area))
@@ -122,6 +123,10 @@ def reader_on(job: Job, band: Band, grid: Grid, categorical: bool = False) -> Re
     if isinstance(reader, Warped):
         job.info(reader.describe())
     return reader
+
+
+def _for_several_passes(job: Job, band: Band, reader: Reader) -> Reader:
+    return Remembered(reader, job.scratch) if band.encoded or isinstance(reader, Warped) else reader
 
 
 def unique_names(bands: Sequence[Band]) -> list[str]:

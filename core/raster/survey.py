@@ -11,7 +11,7 @@ from typing import Any, Callable, NamedTuple
 import numpy as np
 
 from ..binning import Classes
-from ..cells import Batch, Cells
+from ..cells import Batch, Cells, tally
 from ..errors import InputError
 from ..training import Layer, Training
 from ..wording import counted, number
@@ -83,6 +83,8 @@ def survey_stack(
     if not 0 < unit_km2 < math.inf:
         raise InputError(f"The unit area is {unit_km2} km², but must be above 0. Leave it empty for one raster cell.")
     places = grid.cells_at(np.empty((0, 2)) if deposits is None else deposits.in_crs(grid.crs))
+    if deposits is not None:
+        job.expect(max(job.passes_left, 2))
     wanted = min(SAMPLE_CELLS, SAMPLE_VALUES // len(stack.layers))
     found = _survey(job, stack, places, math.ceil(grid.width * grid.height / wanted))
     if not found.study:
@@ -227,6 +229,8 @@ def distinct_values(cells: Cells) -> np.ndarray:
     changes = known[1:] != known[:-1]
     if np.count_nonzero(changes) < known.size // 4:  # maps of classes are mostly long runs
         known = np.append(known[:1], known[1:][changes])
+    if known.size and known.dtype == np.uint8:
+        return np.flatnonzero(tally(known, int(known.max()) + 1)).astype(float)
     if known.size and known.dtype.kind != "f" and int(known.max()) - int(known.min()) < 1 << 20:
         return np.flatnonzero(np.bincount(known.astype(np.intp) - int(known.min()))) + float(known.min())
     return np.unique(known).astype(float)

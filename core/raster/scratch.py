@@ -1,0 +1,95 @@
+"""Decompressing and warping cost more than all the arithmetic, so later passes reread tiles from a temporary file."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+import threading
+from contextlib import suppress
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from ..cells import Cells
+from .align import Reader
+from .grid import Window
+
+MOST_BYTES = 8 << 30
+SHARE_OF_FREE_SPACE = 0.25
+
+
+class Scratch:
+    """One job's allowance of temporary space. Tiles beyond it are simply decoded again."""
+
+    def __init__(self) -> None:
+        self.wanted = False  # whether another pass will follow the present one
+        self._left = min(MOST_BYTES, shutil.disk_usage(tempfile.gettempdir()).free * SHARE_OF_FREE_SPACE)
+        self._files: list[IO[bytes]] = []
+        self._lock = threading.Lock()
+
+    def claim(self, size: int) -> bool:
+        with self._lock:
+            granted = self.wanted and size <= self._left
+            self._left -= size * granted
+        return granted
+
+    def new_file(self) -> IO[bytes]:
+        """The system removes it even if the process is killed."""
+        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (closed with the job)
+        self._files.append(file)
+        return file
+
+    def close(self) -> None:
+        for file in self._files:
+            file.close()
+
+
+class _Place(NamedTuple):
+    start: int
+    dtype: np.dtype
+    has_gaps: bool
+
+
+class Remembered:
+    """A reader that decodes each window once. Another process gets the plain reader."""
+
+    def __init__(self, reader: Reader, scratch: Scratch) -> None:
+        self.reader, self.block = reader, reader.block
+        self._scratch, self._lock = scratch, threading.Lock()
+        self._file: Any = None
+        self._places: dict[Window, _Place] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unwrapped, (self.reader,)
+
+    def read(self, window: Window) -> Cells:
+        if window in self._places and not self._file.closed:
+            return self._recall(window)
+        cells = self.reader.read(window)
+        if self._scratch.claim(cells.values.nbytes + cells.values.size // 8):
+            with suppress(OSError):  # a full disk only costs the time to decode it again
+                self._keep(window, cells)
+        return cells
+
+    def _keep(self, window: Window, cells: Cells) -> None:
+        parts = [np.ascontiguousarray(cells.values), *([] if cells.missing is None else [np.packbits(cells.missing)])]
+        with self._lock:
+            self._file = self._file or self._scratch.new_file()
+            start = self._file.seek(0, 2)
+            if all(self._file.write(part) == part.nbytes for part in parts):
+                self._places[window] = _Place(start, cells.values.dtype, cells.missing is not None)
+
+    def _recall(self, window: Window) -> Cells:
+        start, dtype, has_gaps = self._places[window]
+        values = np.empty(window.shape, dtype)
+        bits = np.empty(-(-values.size // 8) * has_gaps, np.uint8)
+        with self._lock:
+            self._file.seek(start)
+            if self._file.readinto(values) + self._file.readinto(bits) != values.nbytes + bits.nbytes:
+                raise OSError("a temporary file was cut short")
+        missing = np.unpackbits(bits, count=values.size).view(bool).reshape(window.shape) if has_gaps else None
+        return Cells(values, missing)
+
+
+def _unwrapped(reader: Reader) -> Reader:
+    return reader
