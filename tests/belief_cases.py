@@ -64,30 +64,34 @@ def from_counts(folder, rows):
 
 
 class VolcanicDistrict:
-    """Deposits lie in fractured, altered volcanic rock, whose margins are under alluvium.
+    """Modelled on Cabo de Gata: nine volcanic units, five of them hosts, in a district that is two thirds cover.
 
-    Greenhouses on the open plain look more altered than most ore.
+    Deposits favour fractured and altered host rock. Colluvium hides the outer 200 m of the units, and with it about
+    a quarter of the deposits. Greenhouses on the plain look as altered as ore.
     """
 
     SHAPE = (220, 220)
-    NAMES = {1: "andesite", 2: "dacite", 3: "tuff", 4: "alluvium"}  # noqa: RUF012
 
     def __init__(self, folder, seed):
         self.random = np.random.default_rng(seed)
-        relief, kind, faults, heat = (self._field(scale) for scale in (9, 20, 6, 6))
-        rock = np.digitize(kind, [-0.4, 0.6]) + 1
-        volcanic, exposed = relief > 0.65, relief > 1.0
-        hosts = volcanic & (rock < 3)
-        density = 100 * np.exp(0.5 * faults + 0.5 * volcanic)
-        ratio = 1.08 + 0.03 * self._field(1) + 0.1 * hosts * np.maximum(heat + 0.5, 0)
-        self.greenhouses = (relief < -0.3) & (self._field(2) > 1.6)
+        relief, kind, faults, heat = (self._field(scale) for scale in (6, 15, 5, 4))
+        rock = np.digitize(kind, np.quantile(kind, np.arange(1, 9) / 9)) + 1
+        exposed = relief > 0.5
+        steps = [(down, right) for down in range(-2, 3) for right in range(-2, 3) if down**2 + right**2 <= 4]
+        volcanic = np.any([np.roll(exposed, step, (0, 1)) for step in steps], axis=0)
+        hosts = volcanic & (rock % 2 == 1)
+        altered = hosts * np.maximum(heat, 0)
+        density = 100 * np.exp(0.5 * faults + 0.3 * volcanic)
+        ratio = 1.08 + 0.03 * self._field(1) + 0.07 * altered
+        self.greenhouses = (relief < -0.5) & (self._field(1.5) > 1.9)
         ratio[self.greenhouses] = 1.3
-        odds = (hosts * np.exp(faults + heat)).ravel()
-        places = self.random.choice(odds.size, 160, replace=False, p=odds / odds.sum())
+        odds = (hosts * np.exp(0.8 * faults + 1.5 * altered)).ravel()
+        places = self.random.choice(odds.size, 260, replace=False, p=odds / odds.sum())
         self.random.shuffle(places)
         self.held_out = np.divmod(places[60:], self.SHAPE[1])
+        names = {**{code: f"v0{code}" for code in range(1, 10)}, 10: "alluvium"}
         self.inputs = {
-            "LITHOLOGY": write_classes(folder / "lithology.tif", np.where(exposed, rock, 4), self.NAMES),
+            "LITHOLOGY": write_classes(folder / "lithology.tif", np.where(exposed, rock, 10), names),
             "COVER": "alluvium",
             "FAULT_DENSITY": write_plain(folder / "fault_density.tif", density.astype(np.float32)),
             "ALTERATION": write_plain(folder / "aster.tif", ratio.astype(np.float32)),

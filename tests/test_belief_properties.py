@@ -1,5 +1,6 @@
 """Seeded properties of the masses, of Dempster's rule and of the proposed groups."""
 
+import functools
 import itertools
 import pickle
 
@@ -111,6 +112,16 @@ def test_a_model_survives_json_and_pickling(operator):
     assert model.contributions(cells).shape == (2, 5000)
     for copy in (BeliefModel.from_json(model.to_json()), pickle.loads(pickle.dumps(model))):
         np.testing.assert_equal(copy.predict(cells), model.predict(cells))
+
+
+@pytest.mark.parametrize("operator", ["OR", "AND"])
+def test_many_layers_are_combined_from_first_to_last(operator):
+    cells = Batch([Cells(values) for values in np.random.default_rng(0).integers(20, size=(8, 3000))])
+    layers = [Layer(name, Classes(np.arange(20))) for name in "abcdefgh"]
+    model = fit_belief(Training.in_memory(layers, cells, cells.take(slice(100))), operator=operator).model
+    masses = (layer.by_code.take(own.values) for layer, own in zip(model.layers, cells.layers))
+    expected = functools.reduce(lambda first, second: combine(first, second, operator), masses)
+    np.testing.assert_allclose(model.predict(cells)["bel"], expected.bel, rtol=1e-12)
 
 
 def test_proposed_groups_end_the_alternation_and_spare_the_richest_range():

@@ -1,5 +1,7 @@
 """evidentialbelief, combinebeliefs and expertbelief through Processing."""
 
+import pickle
+
 import numpy as np
 import pytest
 import support
@@ -7,6 +9,8 @@ from belief_cases import is_proposed, read_masses, write_classes, write_masses
 from district import District
 from osgeo import gdal
 from support import CELL, LEFT, TOP, read_raster, read_table, read_text, write_raster
+
+from prospectivity.core.raster.job import Job
 
 ROCKS = {1: "Granite", 2: "Sand, gravel", 7: "007"}
 
@@ -54,6 +58,21 @@ def test_several_layers_equal_their_maps_combined_whatever_the_tiles(run, distri
             assert ("barren and 7.6 km² (9.87 %) where it is missing" in text) == (operator == "AND")
         if study_area:
             np.testing.assert_allclose(read_masses(combined), read_masses(whole), rtol=1e-12)
+
+
+def test_every_pass_can_go_to_another_process(run, district, small_tiles, monkeypatch):
+    def chain():
+        ranges = run("classify", INPUT=district.survey)["OUTPUT"]
+        ranges = run("regroupclasses", INPUT=ranges, DEPOSITS=district.deposits)["OUTPUT"]
+        rocks = run("bufferclasses", INPUT=district.rocks, COVER="0", DEPOSITS=district.deposits)["OUTPUT"]
+        learnt = run("evidentialbelief", CATEGORICAL=[ranges, rocks], DEPOSITS=district.deposits)["OUTPUT"]
+        stated = run("expertbelief", INPUT=district.survey, BELIEFS=">500,0.5,0.1")["OUTPUT"]
+        return read_masses(run("combinebeliefs", INPUTS=[learnt, stated])["OUTPUT"])
+
+    expected, direct = chain(), Job.map
+    small_tiles()
+    monkeypatch.setattr(Job, "map", lambda job, task, items: direct(job, pickle.loads(pickle.dumps(task)), items))
+    np.testing.assert_equal(chain(), expected)
 
 
 def test_a_class_outside_the_training_area_is_wholly_uncertain(run, district):

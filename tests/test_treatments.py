@@ -215,7 +215,7 @@ def test_classes_pass_through_when_there_is_nothing_to_do(run, geology, tmp_path
     exposed = write_deposits(tmp_path / "d.gpkg", [0], [0])
     for tool, inputs in [
         ("regroupclasses", {"APPLY": False}),
-        ("bufferclasses", {"APPLY": False}),
+        ("bufferclasses", {"COVER": "9", "APPLY": False}),
         ("bufferclasses", {"COVER": "9", "DEPOSITS": exposed}),
     ]:
         result = run(tool, INPUT=geology, **inputs)["OUTPUT"]
@@ -226,7 +226,7 @@ def test_classes_pass_through_when_there_is_nothing_to_do(run, geology, tmp_path
 
 def test_bad_buffers_are_refused(run, geology):
     for inputs, message in [
-        ({"DISTANCE": 200}, "Name the classes of 'geology' that are cover"),
+        ({"COVER": " ", "DISTANCE": 200}, "Name the classes of 'geology' that are cover"),
         ({"COVER": "sand", "DISTANCE": 200}, "no class 'sand'"),
         ({"COVER": "9"}, "Give a buffer distance"),
         ({"COVER": "9", "DISTANCE": 0.2}, "metres, not kilometres"),

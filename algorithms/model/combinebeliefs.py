@@ -1,16 +1,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
-from qgis.core import QgsRasterLayer
-
-from ...core.errors import InputError
 from ...core.raster.beliefmaps import BeliefMap
 from ...core.raster.combination import combine_beliefs
 from .. import parameters as p
 from .. import styles
-from ..layers import bands_of
 from ..run import Run
 from ..tool import Tool
 from .belief_output import map_name, map_output, operator_input
@@ -40,14 +37,13 @@ class CombineBeliefs(Tool):
         yield p.number_output("CONFLICT_AREA", "Area in total conflict (km²)")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        operator, maps = run.choice("OPERATOR"), [_belief_map(layer) for layer in run.layers("INPUTS")]
+        operator, maps = run.choice("OPERATOR"), _belief_maps(run)
         name = map_name(run, [found.name for found in maps], operator)
         written, conflict_km2 = combine_beliefs(run.job, maps, run.path("OUTPUT"), name, operator)
         run.style("OUTPUT", written, styles.prospectivity(written))
         return {"CONFLICT_AREA": conflict_km2}
 
 
-def _belief_map(layer: Any) -> BeliefMap:
-    if not isinstance(layer, QgsRasterLayer):
-        raise InputError(f"'{layer.name()}' is no belief map, nor even a raster.")
-    return BeliefMap.of(bands_of(layer), layer.name())
+def _belief_maps(run: Run) -> list[BeliefMap]:
+    rasters = [list(bands) for _, bands in groupby(run.bands("INPUTS"), lambda band: band.file)]
+    return [BeliefMap.of(bands, layer.name()) for bands, layer in zip(rasters, run.layers("INPUTS"))]

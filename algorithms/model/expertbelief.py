@@ -38,7 +38,7 @@ class ExpertBelief(Tool):
         yield p.raster("INPUT", "Evidence", "A raster of classes or of measurements.")
         yield p.helped(table, about)
         yield p.advanced(p.study_area())
-        yield p.advanced(p.integer("BAND", "Band", "Which band of the raster to use.", 1, 1))
+        yield p.band()
         yield p.evidence_name("Lithology")
         yield map_output()
 

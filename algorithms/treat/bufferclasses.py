@@ -28,12 +28,11 @@ class BufferClasses(Tool):
     """
 
     def declare(self) -> Iterable[Any]:
+        cover = "Names or codes, such as alluvium, colluvium. Buffers lie only in these."
         units = "Names or codes. Empty proposes them from the deposits or, without deposits, takes every unit."
         distance = "Between cell centres. Empty proposes it from the deposits."
         yield p.raster("INPUT", "Lithology", "A raster of classes, some of which are cover.")
-        yield p.text(
-            "COVER", "Cover classes", "Names or codes, such as alluvium, colluvium. Buffers lie only in these."
-        )
+        yield p.required(p.text("COVER", "Cover classes", cover))
         yield p.text("CLASSES", "Units to buffer", units)
         yield p.number("DISTANCE", "Buffer distance (m)", distance, low=0)
         yield p.deposits(optional=True)

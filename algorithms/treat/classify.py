@@ -35,7 +35,7 @@ class Classify(Tool):
         yield p.integer("CLASSES", "Number of classes", count, PERCENTILE_CLASSES, 1, MOST_RANGES)
         yield p.text("BREAKS", "Breaks", breaks)
         yield p.advanced(p.study_area())
-        yield p.advanced(p.integer("BAND", "Band", "Which band of the raster to use.", 1, 1))
+        yield p.band()
         yield p.evidence_name("Fault density (classes)")
         yield p.raster_output("OUTPUT", "Classes", "Codes from 1, with each range as its name.")
 

@@ -73,7 +73,8 @@ def range_beliefs(name: str, opinions: Sequence[Opinion], dtype: np.dtype) -> La
     for low, high, with_low, with_high in intervals:
         if -math.inf < low < high < math.inf:
             with_low, with_high = low not in stops, high not in claimed
-        bounds.append((float(just_below(low)) if with_low else low, high if with_high else float(just_below(high))))
+        below_low, below_high = just_below(np.array([low, high])).tolist()
+        bounds.append((below_low if with_low else low, high if with_high else below_high))
     ranges = Ranges(np.unique([edge for pair in bounds for edge in pair if math.isfinite(edge)]))
     uppers = np.append(ranges.edges, math.inf)
     covered = [np.flatnonzero((uppers > low) & (uppers <= high)).tolist() for low, high in bounds]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from typing import Any
@@ -11,8 +11,9 @@ import numpy as np
 
 from ..binning import Binning, Classes
 from ..cells import Batch
+from ..conditions import every_combination, joint_codes, runs_of_layers
 from ..model import BinnedModel
-from ..training import encode
+from ..training import code_counts, encode
 from .masses import Masses, check_operator, combine
 
 ROUNDING = 1e-9
@@ -69,8 +70,23 @@ class BeliefModel(BinnedModel):
         return [layer.known_classes() for layer in self.layers]
 
     def predict_codes(self, codes: Sequence[np.ndarray], wanted: Collection[str] = ()) -> dict[str, np.ndarray]:
-        masses = (layer.by_code.take(own.astype(np.intp)) for layer, own in zip(self.layers, codes))
-        return reduce(partial(combine, operator=self.operator), masses).results()
+        masses = (table.take(joint_codes(codes[run], sizes).astype(np.intp)) for run, sizes, table in self._tables)
+        return self._combined(masses).results()
+
+    def _combined(self, masses: Iterable[Masses]) -> Masses:
+        return reduce(partial(combine, operator=self.operator), masses)
+
+    @cached_property
+    def _tables(self) -> list[tuple[slice, list[int], Masses]]:
+        """Runs of layers, combined beforehand. AND is not associative, so that is allowed for its first run only."""
+        sizes = code_counts(self.binnings)
+        runs, tables = runs_of_layers(sizes), []
+        if self.operator == "AND":
+            runs[1:] = [slice(layer, layer + 1) for layer in range(runs[0].stop, len(sizes))]
+        for run in runs:
+            parts = zip(self.layers[run], every_combination(sizes[run]))
+            tables.append((run, sizes[run], self._combined(layer.by_code.take(codes) for layer, codes in parts)))
+        return tables
 
     def contributions(self, batch: Batch) -> np.ndarray:
         return np.array([layer.by_code.bel[own] for layer, own in zip(self.layers, encode(self.binnings, batch))])

@@ -85,7 +85,7 @@ def _combine_tile(grid: Grid, inputs: Sequence[_Input], operator: str, window: W
     weights = grid.weights(window)
 
     def area(chosen: np.ndarray) -> float:
-        return np.count_nonzero(chosen) if weights is None else weights[chosen].sum()
+        return float(np.count_nonzero(chosen) if weights is None else weights[chosen].sum())
 
     bands = np.empty((4, window.height * window.width))
     mapped, areas = np.zeros(bands.shape[1], bool), []

@@ -1,0 +1,79 @@
+"""The shipped models."""
+
+import itertools
+
+import numpy as np
+import pytest
+import support
+from belief_cases import VolcanicDistrict
+from support import read_raster, sample
+
+OUTPUT = "network:OUTPUT"
+MURCHISON = {"AREA": "study_area", "HOST": "greenstone", "FAULTS": "faults", "DEPOSITS": "gold"}
+
+
+def network(run, district, first, final, buffer=False, regroup=False):
+    choices = {"FIRST_OPERATOR": first, "FINAL_OPERATOR": final, "BUFFER": buffer, "REGROUP": regroup}
+    return read_raster(run("epithermal_network", **district.inputs, **choices, **{OUTPUT: True})[OUTPUT])
+
+
+@pytest.mark.parametrize("name", ["epithermal_network", "greenstone_network"])
+def test_the_designer_finds_no_fault(qgis, name):
+    model = qgis.processingRegistry().algorithmById(f"prospectivity:{name}")
+    assert model.validate() == (True, [])
+    assert model.group() == "Ready models"
+
+
+def test_the_papers_two_findings(run, tmp_path):
+    gains = []
+    for seed in range(6):
+        (tmp_path / str(seed)).mkdir()
+        district = VolcanicDistrict(tmp_path / str(seed), seed)
+        only_or, untreated = network(run, district, "OR", "OR"), network(run, district, "AND", "AND")
+        buffered = network(run, district, "AND", "AND", buffer=True)
+        assert district.false_anomalies(only_or) > 0.9
+        assert district.false_anomalies(untreated) < 0.75
+        assert district.false_anomalies(buffered) == 0
+        gains.append(district.found(buffered) - district.found(untreated))
+    assert np.mean(gains) > 0.01
+
+
+def test_cover_is_needed_only_for_buffering(run, tmp_path):
+    inputs = {**VolcanicDistrict(tmp_path, 0).inputs, "COVER": None, OUTPUT: True}
+    run.fails("Buffer host rocks", "epithermal_network", **inputs)
+    assert "Name the classes of 'lithology' that are cover" in run.log
+    assert read_raster(run("epithermal_network", **inputs, BUFFER=False)[OUTPUT]).max() > 0
+
+
+def test_the_nine_models_differ_and_equal_the_tools_run_by_hand(run, tmp_path):
+    district = VolcanicDistrict(tmp_path, 0)
+    choices = [*itertools.product(["AND", "OR"], ["AND"], [False, True], [False, True]), ("OR", "OR", False, False)]
+    maps = [network(run, district, *choice) for choice in choices]
+    assert len({values.tobytes() for values in maps}) == 9
+    given = district.inputs
+    layers = {"CATEGORICAL": [given["LITHOLOGY"]], "CONTINUOUS": [given["FAULT_DENSITY"], given["ALTERATION"]]}
+    np.testing.assert_allclose(
+        maps[-1], read_raster(run("evidentialbelief", **layers, DEPOSITS=given["DEPOSITS"])["OUTPUT"])
+    )
+
+
+def both_operators(folder, model, parameter, inputs):
+    runs = (
+        support.qgis_process(model, **inputs, **{parameter: operator, OUTPUT: folder / f"{operator}.tif"})
+        for operator in ("AND", "OR")
+    )
+    return [read_raster(results[OUTPUT]) for results in runs]
+
+
+def test_the_papers_network_on_the_command_line(tmp_path):
+    inputs = VolcanicDistrict(tmp_path, 0).inputs
+    with_and, with_or = both_operators(tmp_path, "epithermal_network", "FINAL_OPERATOR", inputs)
+    assert np.all(with_and <= with_or)
+    assert with_and.mean() < with_or.mean() / 2
+
+
+def test_the_murchison_network_on_the_command_line(tmp_path):
+    inputs = {"CELL_SIZE": 1000, **{name: sample(layer) for name, layer in MURCHISON.items()}}
+    with_and, with_or = both_operators(tmp_path, "greenstone_network", "OPERATOR", inputs)
+    assert not np.any(with_and > with_or)
+    assert np.nanmean(with_and) < np.nanmean(with_or) / 2
