@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
+from functools import reduce
 from typing import Callable, NamedTuple
 
 import numpy as np
 
 LEAF = 8  # cells along the side of the smallest block
 PAIRS_AT_ONCE = 1 << 16
-LEAVES_AT_ONCE = 1 << 11
+LEAF_PAIRS_AT_ONCE = 1 << 10  # so that their cells stay in the processor's cache
 
 Locate = Callable[[np.ndarray, np.ndarray], Sequence[np.ndarray]]
 
@@ -32,8 +34,9 @@ class Lines(NamedTuple):
         relative = [point - start[index] for point, start in zip(points, self.start)]
         step = [axis[index] for axis in self.step]
         along = _dot(relative, [axis * self.inverse_length2[index] for axis in step])
-        np.clip(along, 0, 1, out=along)
-        return [axis - along * direction for axis, direction in zip(relative, step)]
+        along.clip(0, 1, out=along)
+        offsets = [along * direction for direction in step]
+        return [np.subtract(axis, part, out=part) for axis, part in zip(relative, offsets)]
 
 
 class _Pairs(NamedTuple):
@@ -71,8 +74,7 @@ def nearest_distances(
         if side > LEAF:
             pending += [(part, side // 2) for part in _quarter(pairs, side // 2, shape).chunks(PAIRS_AT_ONCE)]
         else:
-            for part in pairs.chunks(LEAVES_AT_ONCE):
-                leaves[part.row // LEAF, part.column // LEAF] = _leaf_distances(lines, locate, part)
+            leaves[pairs.row // LEAF, pairs.column // LEAF] = _leaf_distances(lines, locate, pairs)
     return leaves.transpose(0, 2, 1, 3).reshape(len(leaves) * LEAF, -1)[:height, :width]
 
 
@@ -111,13 +113,20 @@ def _quarter(pairs: _Pairs, side: int, shape: tuple[int, int]) -> _Pairs:
     return _Pairs(*(np.concatenate(parts) for parts in zip(*quarters)))
 
 
+def _in_portions(blocks: np.ndarray, segments_each: int) -> list[np.ndarray]:
+    step = max(LEAF_PAIRS_AT_ONCE // segments_each, 1)
+    return [blocks[start : start + step] for start in range(0, len(blocks), step)]
+
+
 def _leaf_distances(lines: Lines, locate: Locate, pairs: _Pairs) -> np.ndarray:
     """Blocks with equally many segments are done together, along the last axis, where numpy's loops are quick."""
     result = np.empty((len(pairs.size), LEAF, LEAF))
     starts, within = np.cumsum(pairs.size) - pairs.size, np.arange(LEAF)
-    for count in np.unique(pairs.size):
-        blocks = np.flatnonzero(pairs.size == count)
+    alike = (np.flatnonzero(pairs.size == count) for count in np.unique(pairs.size))
+    for blocks in (part for group in alike for part in _in_portions(group, pairs.size[group[0]])):
+        count = pairs.size[blocks[0]]
         cells = locate(pairs.row[blocks] + within[:, None, None, None], pairs.column[blocks] + within[:, None, None])
         offsets = lines.offsets(pairs.segment[starts[blocks] + np.arange(count)[:, None]], cells)
-        result[blocks] = np.sqrt(_dot(offsets, offsets).min(axis=2)).transpose(2, 0, 1)
+        squared = reduce(operator.iadd, (np.square(axis, out=axis) for axis in offsets))
+        result[blocks] = np.sqrt(squared.min(axis=2)).transpose(2, 0, 1)
     return result

@@ -40,6 +40,7 @@ class Training:
     cells: float  # the training area, in raster cells
     cell_km2: float
     unit_km2: float
+    check: Callable[[], None] = lambda: None  # raises once the user cancels; for long work between passes
 
     def __post_init__(self) -> None:
         if not self.deposit_count:

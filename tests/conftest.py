@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import support
 from district import District
@@ -39,3 +40,10 @@ def murchison(qgis, tmp_path_factory):
 @pytest.fixture
 def district(run):
     return District(run)
+
+
+@pytest.fixture
+def textbook(tmp_path):
+    pattern = (np.arange(10_000) < 3_600).reshape(100, 100)
+    deposits = support.write_deposits(tmp_path / "deposits.gpkg", *np.divmod(np.r_[0:180, 5_000:5_020], 100))
+    return support.write_raster(tmp_path / "pattern.tif", pattern), deposits

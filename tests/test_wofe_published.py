@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 from pytest import approx
-from support import read_raster, read_table, read_text, reference, write_deposits, write_raster
+from support import read_raster, read_table, read_text, reference
 
 PUBLISHED = {
     "area_km2": "AREA_SQ_KM",
@@ -20,13 +20,6 @@ PUBLISHED = {
     "studentized": "STUDC",
 }
 BINARY = ("Dist2Breccia", "Dist2Fault", "FaultDensity", "StratNo")
-
-
-@pytest.fixture
-def textbook(tmp_path):
-    pattern = (np.arange(10_000) < 3_600).reshape(100, 100)
-    deposits = write_deposits(tmp_path / "deposits.gpkg", *np.divmod(np.r_[0:180, 5_000:5_020], 100))
-    return write_raster(tmp_path / "pattern.tif", pattern), deposits
 
 
 @pytest.fixture

@@ -83,5 +83,5 @@ def _picture(job: Job, plot: Plot) -> str:
     figure = figures.Figure(plot.size, DOTS_PER_INCH, constrained_layout=True)
     plot.draw(figure)
     png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=DOTS_PER_INCH, pil_kwargs={"compress_level": 3})
+    figure.savefig(png, format="png", dpi=DOTS_PER_INCH, bbox_inches="tight", pil_kwargs={"compress_level": 3})
     return base64.b64encode(png.getvalue()).decode()

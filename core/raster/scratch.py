@@ -47,6 +47,7 @@ class Scratch:
 class _Place(NamedTuple):
     start: int
     dtype: np.dtype
+    stored_as: np.dtype
     has_gaps: bool
 
 
@@ -72,23 +73,32 @@ class Remembered:
         return cells
 
     def _keep(self, window: Window, cells: Cells) -> None:
-        parts = [np.ascontiguousarray(cells.values), *([] if cells.missing is None else [np.packbits(cells.missing)])]
+        values = np.ascontiguousarray(cells.values, _narrowest(cells.values))
+        parts = [values, *([] if cells.missing is None else [np.packbits(cells.missing)])]
         with self._lock:
             self._file = self._file or self._scratch.new_file()
             start = self._file.seek(0, 2)
             if all(self._file.write(part) == part.nbytes for part in parts):
-                self._places[window] = _Place(start, cells.values.dtype, cells.missing is not None)
+                self._places[window] = _Place(start, cells.values.dtype, values.dtype, cells.missing is not None)
 
     def _recall(self, window: Window) -> Cells:
-        start, dtype, has_gaps = self._places[window]
-        values = np.empty(window.shape, dtype)
+        start, dtype, stored_as, has_gaps = self._places[window]
+        values = np.empty(window.shape, stored_as)
         bits = np.empty(-(-values.size // 8) * has_gaps, np.uint8)
         with self._lock:
             self._file.seek(start)
             if self._file.readinto(values) + self._file.readinto(bits) != values.nbytes + bits.nbytes:
                 raise OSError("a temporary file was cut short")
         missing = np.unpackbits(bits, count=values.size).view(bool).reshape(window.shape) if has_gaps else None
-        return Cells(values, missing)
+        return Cells(values.astype(dtype, copy=False), missing)
+
+
+def _narrowest(values: np.ndarray) -> np.dtype:
+    """Class codes often come as Int32, but fit a byte."""
+    if values.dtype.kind == "f" or values.itemsize == 1:
+        return values.dtype
+    fits = np.result_type(np.min_scalar_type(values.min()), np.min_scalar_type(values.max()))
+    return fits if fits.itemsize < values.itemsize else values.dtype
 
 
 def _unwrapped(reader: Reader) -> Reader:

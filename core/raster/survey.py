@@ -67,7 +67,7 @@ class Survey:
 
         deposits, sample = (sites.batch.take(sites.in_training) for sites in (self.deposits, self.sample))
         cell_km2 = self.stack.grid.cell_km2
-        return Training(self.layers, deposits, sample, scan, self.training_cells, cell_km2, self.unit_km2)
+        return Training(self.layers, deposits, sample, scan, self.training_cells, cell_km2, self.unit_km2, job.check)
 
 
 def _on_training(stack: Stack, task: Callable[[Batch], Any], window: Window) -> list[Any]:

@@ -44,6 +44,7 @@ CASES = [
     case("8 Float32 layers", lambda data: data.measurements()),
     case("Float32, graded", lambda data: data.measurements(), "graded"),
     untuned("Float32, uncompressed", lambda data: data.measurements(layout="tiled raw")),
+    untuned("Float32, half reprojected", lambda data: data.reprojected()),
     untuned("30 classed layers", lambda data: data.classes(30)),
     untuned("100,000 deposits", lambda data: data.classes(), deposits=100_000),
 ]

@@ -119,6 +119,16 @@ class Large(Data):
             for seed in range(count)
         ]
 
+    def reprojected(self):
+        """The measurements, half of them in another CRS, on slightly coarser cells."""
+
+        def moved(source):
+            options = {"xRes": 1.1 * CELL, "yRes": 1.1 * CELL, "dstNodata": -9999, "creationOptions": LAYOUTS["tiled"]}
+            return lambda path: gdal.Warp(str(path), source, dstSRS="EPSG:32751", **options).FlushCache()
+
+        layers = self.measurements()
+        return layers[:4] + [self.made(f"moved{index}.tif", moved(path)) for index, path in enumerate(layers[4:])]
+
     def deposits(self, count=500):
         """They favour high values of the first three layers."""
 
