@@ -25,7 +25,7 @@ SAMPLE = PLUGIN_FOLDER / "help" / "sample" / "murchison.gpkg"
 SAMPLE_LAYERS = (
     ("gold", "Gold deposits", QgsMarkerSymbol, {"color": "white", "outline_color": "black", "size": "1.4"}),
     ("faults", "Faults", QgsLineSymbol, {"color": "60,60,60,150", "width": "0.15"}),
-    ("greenstone", "Greenstone", QgsFillSymbol, {"color": "46,139,87,40", "outline_color": "#2e8b57"}),
+    ("greenstone", "Greenstone", QgsFillSymbol, {"style": "no", "outline_color": "#2e8b57"}),
     ("study_area", "Study area", QgsFillSymbol, {"style": "no", "outline_color": "#1f2933"}),
 )
 

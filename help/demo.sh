@@ -34,8 +34,8 @@ tool weightsofevidence "${evidence[@]}" DEPOSITS="$out/training.gpkg" WEIGHTING=
 tool validate MAPS="$out/trial.tif" LOW_MAPS="$out/faults.tif" DEPOSITS="$out/training.gpkg" \
     TEST_DEPOSITS="$out/test.gpkg" TABLE="$out/validation.csv" REPORT="$out/validation.html"
 
-tool targets INPUT="$out/consensus.tif" AREA_SHARE=2 MIN_AREA=2 DEPOSITS="$sample=gold" MODEL="$out/model.json" \
-    "${evidence[@]}" OUTPUT="$out/targets.gpkg" REPORT="$out/targets.html"
+tool targets INPUT="$out/consensus.tif" AREA_SHARE=2 MIN_AREA=2 RANK_BY=area DEPOSITS="$sample=gold" \
+    MODEL="$out/model.json" "${evidence[@]}" OUTPUT="$out/targets.gpkg" REPORT="$out/targets.html"
 
 echo "Writing the project"
 PYTHONPATH=$scratch/plugins${PYTHONPATH:+:$PYTHONPATH} quietly python3 - <<'PYTHON'

@@ -60,6 +60,12 @@ def test_least_area_and_most_targets(run, planted):
     assert "km²" in run.log
 
 
+@pytest.mark.parametrize(("rank_by", "areas"), [("mean", [3.15, 0.05, 1.8]), ("area", [3.15, 1.8, 0.05])])
+def test_other_rankings(run, planted, rank_by, areas):
+    rows = read_table(run("targets", INPUT=planted[1], RANK_BY=rank_by)["OUTPUT"])
+    assert [row["area_km2"] for row in rows] == approx(areas)
+
+
 def test_low_is_good_and_ties(run, tmp_path, planted):
     low = write_raster(tmp_path / "low.tif", -1e-30 * planted[0])
     rows = read_table(run("targets", INPUT=low, LOW_IS_GOOD=True, AREA_SHARE=70, REPORT=True)["OUTPUT"])
@@ -78,7 +84,7 @@ def test_the_cut_is_exact(dtype):
     assert [np.sum(values >= cut.score) for cut in cuts] == [30, 1500, 27_000, 30_000]
 
 
-@pytest.mark.parametrize("share", [5, 45])
+@pytest.mark.parametrize("share", [5, 45, 70])
 def test_random_maps_in_any_tiling(run, tmp_path, small_tiles, share):
     ndimage = pytest.importorskip("scipy.ndimage")
     random = np.random.default_rng(share)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from heapq import nlargest
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,8 @@ from .page import Block, Plot, Report, Table
 from .plots import draw_map, map_plot
 
 MOST_DRIVERS = 3
-MOST_NUMBERED = 25
+MOST_NUMBERED, MOST_UNTESTED = 20, 10
+MOST_RINGS = 500
 LEAST_MARGIN = 12  # cells
 UNTESTED = "#00c8e6"
 HEADINGS = {
@@ -33,16 +35,16 @@ HEADINGS = {
 }
 
 
-def drivers(target: Target) -> str | None:
+def drivers(target: Target, separator: str = "; ") -> str | None:
     """The layers that speak most for the target, with their contributions."""
     strongest = [reason for reason in target.reasons[:MOST_DRIVERS] if reason.contribution > 0]
-    return "; ".join(f"{reason.layer} (+{number(reason.contribution, 2)})" for reason in strongest) or None
+    return separator.join(f"{reason.layer} (+{number(reason.contribution, 2)})" for reason in strongest) or None
 
 
-def targets_report(job: Job, found: Targets, pages: int) -> Report:
+def targets_report(job: Job, found: Targets, rank_by: str, pages: int) -> Report:
     scores, targets, grid = found.scores, found.targets, found.scores.band.grid
     area = sum(target.area_km2 for target in targets)
-    report = Report("Targets", _verdict(found))
+    report = Report("Targets", _verdict(found, rank_by))
     report.figures = {
         "targets": number(len(targets)),
         "km² in targets": number(area),
@@ -51,36 +53,39 @@ def targets_report(job: Job, found: Targets, pages: int) -> Report:
     if found.deposits is not None:
         report.figures["known deposits inside"] = number(sum(target.deposits or 0 for target in targets))
 
-    whole = preview(job, scores.reader, grid, grid.whole)
+    whole = preview(job, scores.reader, grid, grid.bounds())
     style = styles.prospectivity(whole) if scores.sign > 0 else styles.measurements(whole, styles.COLD_TO_HOT[::-1])
-    deposits = None if found.deposits is None else tuple(found.deposits.T)
     overview = map_plot(
         whole,
         style,
         f"The first targets, numbered at their peaks, in blue if untested. Coordinates: {crs_name(grid.crs)}.",
     )
-    report.add("Map", overview._replace(draw=partial(_draw_overview, whole, style, deposits, targets)))
+    report.add("Map", overview._replace(draw=partial(_draw_overview, whole, style, found.deposits, targets)))
     report.add("The first targets", _table(found, targets[:MOST_NUMBERED]))
     if untested := [target for target in targets if target.status == "untested"]:
-        report.add("The first untested targets", _table(found, untested[:MOST_NUMBERED]))
+        report.add("The first untested targets", _table(found, untested[:MOST_UNTESTED]))
     for target in targets[:pages]:
-        margin = max(max(target.window.shape) // 4, LEAST_MARGIN)
-        surroundings = preview(
-            job, scores.reader, grid, target.window.grown(margin, margin).overlap(grid.whole) or grid.whole
+        report.add(
+            f"Target {target.rank}", _table(found, [target]), _close_up(job, found, style, target), *_reasons(target)
         )
-        plot = map_plot(surroundings, style, "The target's outline, with a star at its peak.")
-        plot = Plot(
-            partial(_draw_target, surroundings, style, deposits, target), plot.caption, (8.6, min(plot.size[1], 5))
-        )
-        report.add(f"Target {target.rank}", _table(found, [target]), plot, *_reasons(target))
     return report
 
 
-def _verdict(found: Targets) -> list[str]:
+def _close_up(job: Job, found: Targets, style: styles.Style, target: Target) -> Plot:
+    grid, shapes = found.scores.band.grid, Shapes.from_wkb("", "", [target.wkb])
+    left, bottom, right, top = shapes.bounds
+    margin = max((right - left) / 4, (top - bottom) / 4, LEAST_MARGIN * grid.cell_width)
+    ground = preview(job, found.scores.reader, grid, (left - margin, bottom - margin, right + margin, top + margin))
+    plot = map_plot(ground, style, "The target's outline, with a star at its peak.")
+    draw = partial(_draw_target, ground, style, found.deposits, target, nlargest(MOST_RINGS, shapes.paths(), len))
+    return Plot(draw, plot.caption, (8.6, min(plot.size[1], 5)))
+
+
+def _verdict(found: Targets, rank_by: str) -> list[str]:
     scores, targets = found.scores, found.targets
     verdict = [
         f"The best {percent(found.cut.share)} of '{scores.band.name}' gives {counted(len(targets), 'target')}, "
-        "ranked by peak score."
+        f"ranked by {HEADINGS.get(f'{rank_by}_score', rank_by).lower()}."
     ]
     if untested := [str(target.rank) for target in targets if target.status == "untested"]:
         verdict.append(f"Untested, with no known deposit inside: {listed(untested)}.")
@@ -96,7 +101,7 @@ def _table(found: Targets, targets: Sequence[Target]) -> Table:
             **vars(target),
             "x": f"{target.peak_x:.{decimals}f}",
             "y": f"{target.peak_y:.{decimals}f}",
-            "drivers": drivers(target),
+            "drivers": drivers(target, "\n"),
         }
         for target in targets
     ]
@@ -110,7 +115,7 @@ def _reasons(target: Target) -> list[Block]:
 
 def _draw_ground(figure: Any, written: Written, style: styles.Style, deposits: Any) -> Any:
     axes = figure.subplots()
-    draw_map(axes, written, style, deposits)
+    draw_map(axes, written, style, None if deposits is None else deposits.T)
     left, bottom, right, top = written.grid.bounds()
     axes.set(xlim=(left, right), ylim=(bottom, top))
     return axes
@@ -126,8 +131,7 @@ def _draw_overview(
         axes.annotate(target.rank, place, (9, 9), textcoords="offset points", fontsize=8, bbox=box, arrowprops=line)
 
 
-def _draw_target(written: Written, style: styles.Style, deposits: Any, target: Target, figure: Any) -> None:
-    axes, rings = _draw_ground(figure, written, style, deposits), Shapes.from_wkb("", "", [target.wkb]).paths()
-    pen_up = np.full((1, 2), np.nan)
+def _draw_target(written: Written, style: styles.Style, deposits: Any, target: Target, rings: Any, figure: Any) -> None:
+    axes, pen_up = _draw_ground(figure, written, style, deposits), np.full((1, 2), np.nan)
     axes.plot(*np.concatenate([part for ring in rings for part in (ring, pen_up)]).T, color="black", linewidth=1.2)
     axes.plot(target.peak_x, target.peak_y, "*", markersize=15, color=UNTESTED, mec="black")

@@ -12,7 +12,8 @@ from ...core.raster.apply import stack_for
 from ...core.raster.band import Band
 from ...core.raster.bestground import Scores
 from ...core.raster.matching import parse_mapping
-from ...core.raster.targets import MOST_TARGETS, Explanation, Target, find_targets
+from ...core.raster.targets import Explanation, Target, find_targets
+from ...core.validation.patches import RANKINGS, Listing
 from .. import parameters as p
 from ..model.method import evidence_inputs
 from ..report.targets import drivers, targets_report
@@ -40,7 +41,8 @@ class Targets(Tool):
     HELP = """
         Outlines the best share of a map's area as ranked targets, with a page on each of the first for the field.
 
-        Targets are ranked by their peak score. With the known deposits, those that hold none are marked as untested.
+        Each has its area, its peak and mean score and the place of its peak. With the known deposits, those that hold
+        none are marked as untested.
 
         Give a saved model and its evidence too, and each target says which layers make it one.
     """
@@ -52,13 +54,14 @@ class Targets(Tool):
         yield p.raster("INPUT", "Prospectivity map", "From any source, on any scale.")
         yield p.number("AREA_SHARE", "Best share of the area (%)", share, 5, 0, 100)
         yield p.number("MIN_AREA", "Least area of a target (km²)", "Smaller patches are left out.", 0, 0)
+        yield p.choice("RANK_BY", "Rank by", "Peak or mean score, or area where many targets score alike.", RANKINGS)
         yield p.deposits(optional=True)
         yield p.helped(model, "Saved by any of the four methods. With its evidence below, it explains each target.")
         yield from evidence_inputs()
         yield p.advanced(p.text("MAPPING", "Matches (model's layer = raster)", mapping, lines=True))
         yield p.advanced(p.switch("LOW_IS_GOOD", "Low values are good", "As on a map of ranks with 1 for the best."))
         yield p.advanced(p.integer("BAND", "Band of the map", "Band 1 of a belief raster is Bel.", 1, 1))
-        yield p.advanced(p.integer("MAX_TARGETS", "Most targets", "The rest are left out.", MOST_TARGETS, 1, 100_000))
+        yield p.advanced(p.integer("MAX_TARGETS", "Most targets", "The rest are left out.", Listing().most, 1, 100_000))
         yield p.advanced(p.integer("PAGES", "Targets with a page in the report", "From rank 1 down.", 10, 0, 100))
         yield p.features_output("OUTPUT", "Targets", "Polygons, with rank 1 for the best.", p.POLYGONS)
         yield p.features_output("TABLE", "Evidence table", "What each layer adds to each target.", by_default=False)
@@ -69,12 +72,10 @@ class Targets(Tool):
 
     def execute(self, run: Run) -> dict[str, Any]:
         band, pages = run.band("INPUT", run.integer("BAND")), run.integer("PAGES")
-        scores, limits = (
-            Scores.of(run.job, band, run.switch("LOW_IS_GOOD")),
-            (run.number("AREA_SHARE") / 100, run.number("MIN_AREA")),
-        )
+        scores, share = Scores.of(run.job, band, run.switch("LOW_IS_GOOD")), run.number("AREA_SHARE") / 100
+        listing = Listing(run.number("MIN_AREA"), run.choice("RANK_BY"), run.integer("MAX_TARGETS"))
         deposits = run.points("DEPOSITS") if run.given("DEPOSITS") else None
-        found = find_targets(run.job, scores, *limits, deposits, _explanation(run, band), run.integer("MAX_TARGETS"))
+        found = find_targets(run.job, scores, share, listing, deposits, _explanation(run, band))
 
         targets, crs = found.targets, QgsCoordinateReferenceSystem.fromWkt(band.crs)
         features = (make_feature(COLUMNS, _row(target)) for target in targets)
@@ -82,7 +83,7 @@ class Targets(Tool):
         run.on_load("OUTPUT", lambda layer: layer.loadNamedStyle(STYLE))
         reasons = ({"rank": target.rank, **reason._asdict()} for target in targets for reason in target.reasons)
         run.write_table("TABLE", REASON_COLUMNS, reasons)
-        run.write_report(lambda: targets_report(run.job, found, pages))
+        run.write_report(lambda: targets_report(run.job, found, listing.rank_by, pages))
         untested = None if deposits is None else sum(not target.deposits for target in targets)
         area = sum(target.area_km2 for target in targets)
         return {"TARGET_COUNT": len(targets), "UNTESTED_COUNT": untested, "AREA": area}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..validation.patches import Patches, connect, label_cells
+from ..validation.patches import Listing, Patches, connect, label_cells
 from .bestground import Scores
 from .grid import Window
 from .job import Job
@@ -40,16 +40,16 @@ class Found(NamedTuple):
     seed_patches: np.ndarray
 
 
-def find_patches(job: Job, scores: Scores, cut: float, least_cells: float, most: int) -> Found:
+def find_patches(job: Job, scores: Scores, cut: float, listing: Listing) -> Found:
     grid = scores.band.grid
     kept: list[Patches] = []
     waiting, rims, large, small = [], [], 0, 0
 
     def keep(patches: Patches) -> None:
         nonlocal large, small
-        enough = patches.area >= least_cells
+        enough = patches.area * grid.cell_km2 >= listing.min_km2 * (1 - 1e-9)
         large, small = large + int(enough.sum()), small + int((~enough).sum())
-        kept[:] = [Patches.join([*kept, patches.take(enough)]).ranked(most)]
+        kept[:] = [Patches.join([*kept, patches.take(enough)]).ranked(listing)]
 
     for whole, unfinished, rim in job.map(partial(_pieces, scores, cut), job.tiles(grid, [scores.reader])):
         keep(whole)

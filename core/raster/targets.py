@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,18 +12,18 @@ from ..cells import Batch
 from ..errors import InputError
 from ..model import Model
 from ..validation.neighbours import nearest_points
-from ..validation.patches import least_of_each
+from ..validation.outlines import Edges, open_edges, outlines
+from ..validation.patches import Listing, least_of_each
 from ..wording import counted, number, percent
 from .bestground import Cut, Scores, best_ground
 from .crs import crs_name
 from .grid import Grid, Window
 from .job import Job
-from .outlines import outline, trace
 from .patching import BestCells, Found, find_patches
 from .shapes import Points
 from .stack import Evidence
 
-MOST_TARGETS = 10_000
+LONGEST_OUTLINE = 10_000_000  # cell sides, of all targets together
 
 
 class Explanation(NamedTuple):
@@ -50,7 +49,6 @@ class Target:
     nearest_m: float | None  # from the outline; 0 with a deposit inside
     reasons: Sequence[Reason]  # the strongest first
     wkb: bytes
-    window: Window
 
     @property
     def status(self) -> str | None:
@@ -67,20 +65,19 @@ class Targets(NamedTuple):
 def find_targets(
     job: Job,
     scores: Scores,
-    share: float = 0.05,
-    min_km2: float = 0.0,
+    share: float,
+    listing: Listing,
     deposits: Points | None = None,
     explanation: Explanation | None = None,
-    most: int = MOST_TARGETS,
 ) -> Targets:
-    """Cells that touch at an edge or a corner are one target. The highest peak ranks first, then the larger area."""
+    """The best `share` of the area, from 0 to 1. Cells that touch at an edge or a corner are one target."""
     grid = scores.band.grid
     if share <= 0:
         raise InputError("The share of the area is 0, but must be above 0. Give it in per cent, such as 5.")
     known = None if deposits is None else _Known.of(job, deposits, grid)
     job.expect(scores.dtype.itemsize // 2 + 3)
     cut = best_ground(job, scores, share)
-    found = find_patches(job, scores, cut.score, min_km2 / grid.cell_km2 * (1 - 1e-9), most)
+    found = find_patches(job, scores, cut.score, listing)
     _account_for(job, share, cut, found)
     targets = _describe(job, _Detailer(scores, cut.score, found, known, explanation)) if found.large else []
     return Targets(scores, cut, targets, None if known is None else known.xy)
@@ -150,21 +147,19 @@ class _Detailer(NamedTuple):
     known: _Known | None
     explanation: Explanation | None
 
-    def __call__(self, window: Window) -> tuple[_Details, list[tuple[int, bytes]]] | None:
+    def __call__(self, window: Window) -> tuple[_Details, Edges] | None:
         best, target = self._cells(window)
         if not len(target):
             return None
         rows, columns, cells, _ = best
         patches, within = self.found.patches, (rows - window.row, columns - window.column)
-        image = np.full(window.shape, -1, np.int32)
-        image[within] = target
         here, label = np.unique(target, return_inverse=True)
         off_centre = np.abs(cells.summit_total - (patches.summit_total / patches.summit_cells)[target])
         off_centre[cells.peak < patches.peak[target]] = np.inf
         summit = least_of_each(label, off_centre)
         evidence = self._evidence(window, within, label, cells.area, summit)
         details = _Details(here, cells.first[summit], off_centre[summit], *self._deposits(best, label), *evidence)
-        return details, trace(image, window)
+        return details, open_edges(rows, columns, target, self.scores.band.grid.width)
 
     def _cells(self, window: Window) -> tuple[BestCells, np.ndarray]:
         """The tile's cells that belong to a listed target, and to which."""
@@ -194,16 +189,26 @@ class _Detailer(NamedTuple):
         return np.column_stack(sums), np.column_stack([cells.take(summit).floats(float) for cells in batch.layers])
 
 
+def _gather(job: Job, detailer: _Detailer) -> tuple[_Details, list[Edges]]:
+    """Over the tiles in which the seeds were found."""
+    band, parts, edges, length = detailer.scores.band, [], [], 0
+    for part, own in filter(None, job.map(detailer, job.tiles(band.grid, [detailer.scores.reader]))):
+        parts.append(part)
+        edges.append(own)
+        length += len(own[0])
+        if length > LONGEST_OUTLINE:
+            raise InputError(
+                f"'{band.name}' is so speckled that the outlines pass the limit of {LONGEST_OUTLINE:,} cell sides. "
+                "Smooth it with a filter, take a smaller share of the area, or list fewer targets."
+            )
+    return _Details(*map(np.concatenate, zip(*parts))), edges
+
+
 def _describe(job: Job, detailer: _Detailer) -> list[Target]:
     scores, _, found, known, explanation = detailer
     grid, patches = scores.band.grid, found.patches
-    parts, pieces = [], defaultdict(list)
-    # The tiles must be those in which the seeds were found.
-    for part, traced in filter(None, job.map(detailer, job.tiles(grid, [scores.reader]))):
-        parts.append(part)
-        for target, wkb in traced:
-            pieces[target].append(wkb)
-    details = _Details(*map(np.concatenate, zip(*parts)))
+    details, edges = _gather(job, detailer)
+    shapes = outlines(edges, grid.width, grid.transform(), job.check)
     summit = least_of_each(details.target, details.off_centre, details.summit)
     x, y = grid.centres(*np.divmod(details.summit[summit], grid.width))
     deposits = np.bincount(details.target, details.deposits)
@@ -217,7 +222,7 @@ def _describe(job: Job, detailer: _Detailer) -> list[Target]:
         figures = area * grid.cell_km2, scores.sign * peak, scores.sign * total / area, x[at], y[at]
         near = (None, None) if known is None else (int(deposits[at]), float(nearest[at]))
         reasons = _reasons(explanation, contributions[at] / area, details.at_summit[summit[at]]) if explanation else []
-        targets.append(Target(at + 1, *figures, *near, reasons, *outline(pieces.pop(at), grid)))
+        targets.append(Target(at + 1, *figures, *near, reasons, next(shapes)))
     return targets
 
 

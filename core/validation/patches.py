@@ -7,6 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+RANKINGS = ("peak", "mean", "area")
+
+
+class Listing(NamedTuple):
+    """Which patches are targets, and in what order."""
+
+    min_km2: float = 0.0
+    rank_by: str = RANKINGS[0]
+    most: int = 10_000
+
 
 def connect(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Labels from 0 up for `count` things, the same for those that a chain of the pairs links."""
@@ -65,6 +75,8 @@ class Patches(NamedTuple):
         )
         return Patches(np.minimum.reduceat(parts.first, starts), area, total, peak, summit_cells, summit_total)
 
-    def ranked(self, most: int) -> Patches:
-        """The highest peak first and, of equal peaks, the larger patch."""
-        return self.take(np.lexsort((self.first, -self.area, -self.peak))[:most])
+    def ranked(self, listing: Listing) -> Patches:
+        """Ties go to the higher peak, and then to the larger patch."""
+        mean = (self.total / self.area).astype(np.float32)  # so that the order of summing breaks no tie
+        merit = {"peak": self.peak, "mean": mean, "area": self.area}[listing.rank_by]
+        return self.take(np.lexsort((self.first, -self.area, -self.peak, -merit))[: listing.most])

@@ -14,6 +14,7 @@ from prospectivity.core.raster.targets import find_targets
 from prospectivity.core.raster.validation import validate
 from prospectivity.core.raster.writing import RasterOutput
 from prospectivity.core.validation.consensus import CONSENSUS
+from prospectivity.core.validation.patches import Listing
 from prospectivity.core.validation.pattern import deposit_pattern
 from prospectivity.core.validation.split import split_deposits
 
@@ -91,7 +92,7 @@ def targets_case(name, count=500, **options):
         },
         in_job(
             lambda job, data, deposits, out: find_targets(
-                job, Scores.of(job, *bands(data.measurements(1))), deposits=deposits
+                job, Scores.of(job, *bands(data.measurements(1))), 0.05, Listing(), deposits
             ),
             count,
         ),
