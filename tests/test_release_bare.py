@@ -1,0 +1,50 @@
+"""A QGIS without scipy, statsmodels or Dask, as Debian's is."""
+
+import os
+import subprocess
+
+import pytest
+from planted_tails import planted, write_csv
+from support import PLUGINS, ROOT, profile_with, qgis_process, read_table, read_text, write_deposits
+
+from prospectivity.algorithms.provider import tool_classes
+
+
+@pytest.fixture(scope="module")
+def bare(tmp_path_factory):
+    """An environment in which those libraries fail to import."""
+    shadows = tmp_path_factory.mktemp("shadows")
+    for library in ("scipy", "statsmodels", "distributed"):
+        (shadows / f"{library}.py").write_text("raise ModuleNotFoundError(f'No module named {__name__!r}')")
+    return {**profile_with(PLUGINS), "PYTHONPATH": os.pathsep.join([str(shadows), os.environ["PYTHONPATH"]])}
+
+
+def test_every_tool_and_model_loads(bare):
+    listing = subprocess.run(["qgis_process", "list"], env=bare, capture_output=True, text=True, check=True).stdout
+    names = [*(tool.ID for tool in tool_classes()), *(path.stem for path in ROOT.glob("algorithms/models/*.model3"))]
+    assert {f"prospectivity:{name}" for name in names} <= set(listing.split())
+
+
+def test_the_demo_runs_whole(bare, tmp_path):
+    done = subprocess.run(["bash", ROOT / "help" / "demo.sh", tmp_path], env=bare, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    announced = [line.split(maxsplit=1)[1] for line in done.stdout.splitlines() if str(tmp_path) in line]
+    assert len(announced) >= 3
+    assert set(announced) <= set(map(str, tmp_path.iterdir()))
+    assert not [page.name for page in tmp_path.glob("*.html") if "pip install" in read_text(page)]
+    assert read_table(tmp_path / "targets.gpkg")
+
+
+def test_gridding_says_how_to_install_scipy(bare, textbook, tmp_path):
+    samples = write_deposits(tmp_path / "samples.gpkg", [1, 5, 9], [2, 8, 4], au=[1.0, 2.0, 3.0])
+    with pytest.raises(AssertionError, match=r"pip install scipy.*apt install python3-scipy"):
+        qgis_process("interpolate", bare, INPUT=samples, FIELD="au", GRID=textbook[0], OUTPUT=tmp_path / "au.tif")
+    assert not (tmp_path / "au.tif").exists()
+
+
+def test_thresholds_lose_only_the_tests_that_need_statsmodels(bare, tmp_path):
+    assays = write_csv(tmp_path / "assays.csv", au=planted(0, 4_000))
+    outputs = {"OUTPUT": tmp_path / "flagged.gpkg", "REPORT": tmp_path / "report.html"}
+    result = qgis_process("extremevalue", bare, INPUT=assays, FIELDS="au", **outputs)
+    assert result["EXCEEDANCES"] > 0
+    assert "pip install statsmodels" in read_text(result["REPORT"])
