@@ -93,14 +93,14 @@ class Outputs(Inputs):
             layer.importNamedStyle(document)
 
         bands = written.output.bands
-        self.on_load(name, apply, bands[0] if len(bands) == 1 else "")
+        self.on_load(name, apply, bands[0] if len(bands) == 1 else written.output.metadata.get("name", ""))
 
     def on_load(self, name: str, apply: Callable[[QgsMapLayer], Any], title: str = "") -> None:
         """Call `apply` with the layer if Processing loads it. `title` replaces the parameter's label as its name."""
         destination = self._files.get(name) or self._sinks.get(name)
         if destination and self.context.willLoadLayerOnCompletion(destination):
             details = self.context.layerToLoadOnCompletionDetails(destination)
-            if title and details.name == self.tool.parameterDefinition(name).description():
+            if title and details.name in (name, self.tool.parameterDefinition(name).description()):
                 details.name = title
             _post_processors.append(_Styler(apply))
             details.setPostProcessor(_post_processors[-1])

@@ -21,9 +21,11 @@ def number(value: float, digits: int = 4) -> str:
 
 def distinct_numbers(values: Sequence[float]) -> list[str]:
     """The values with the fewest digits, four at least, that tell them apart."""
-    for digits in range(4, 18):
+    values = [value if abs(value) > 1e-300 else 0 for value in values]  # an edge just below 0
+    wanted = len({number(value, 14) for value in values})
+    for digits in range(4, 15):
         texts = [number(value, digits) for value in values]
-        if len(set(texts)) == len(set(values)):
+        if len(set(texts)) == wanted:
             break
     return texts
 

@@ -13,6 +13,8 @@ from prospectivity.core.binning import Classes, just_below
 from prospectivity.core.cells import Cells, tally
 from prospectivity.core.conditions import merge_conditions, unique_conditions
 from prospectivity.core.nearest import Lines, nearest_distances
+from prospectivity.core.raster import scratch
+from prospectivity.core.raster.align import align
 from prospectivity.core.raster.band import Band
 from prospectivity.core.raster.grid import Grid, Window
 from prospectivity.core.raster.job import Job
@@ -109,3 +111,18 @@ def test_arrays_give_one_result_on_any_executor_and_tiling(tmp_path):
     np.testing.assert_array_equal(posterior("many.tif", threads=5, tile_shape=(48, 100)), expected)
     with ProcessPoolExecutor(1, get_context("spawn")) as processes:
         np.testing.assert_array_equal(posterior("apart.tif", executor=processes), expected)
+
+
+@pytest.mark.parametrize("allowance", [0, 20_000, 1 << 30])
+def test_remembered_tiles_equal_decoded_ones(monkeypatch, allowance):
+    monkeypatch.setattr(scratch, "MOST_BYTES", allowance)
+    random, grid = np.random.default_rng(6), Grid(0, 0, 1, 1, 90, 50)
+    values = np.ma.array(random.integers(-5, 300, (50, 90), np.int32), mask=random.random((50, 90)) < 0.01)
+    plain = align(Band.from_array("codes", values, grid), grid)
+    with Job() as job:
+        job.expect(2)
+        remembered, tiles = scratch.Remembered(plain, job.scratch), grid.tiles(7, 11)
+        for _ in range(2):
+            for window, cells in zip(tiles, job.map(remembered.read, tiles)):
+                assert cells.values.dtype == np.int32
+                np.testing.assert_array_equal(cells.floats(), plain.read(window).floats())

@@ -186,3 +186,23 @@ def test_model_file_and_report(district):
     order = ["The map fits", "<h2>Map", "The chosen pattern", "<h2>Success rate", "qgis_process run", district.rocks]
     assert [report.rindex(text) for text in order] == sorted(report.rindex(text) for text in order)
     assert report.count("data:image/png") == 4
+
+
+@pytest.mark.parametrize("weighting", ["classic", "graded"])
+def test_empty_and_constant_layers_change_nothing(district, weighting):
+    empty = district.raster("empty", np.full(district.gap.shape, np.nan))
+    constant = district.raster("constant", np.ones(district.gap.shape))
+    layers = {"CATEGORICAL": [district.rocks, empty, constant], "CONTINUOUS": [district.survey, empty, constant]}
+    result = district.wofe(**layers, WEIGHTING=weighting, TABLE=True, REPORT=True, MODEL=True, STD=True)
+    assert "'empty' has no data in the training area" in district.run.log
+    expected = district.wofe(WEIGHTING=weighting, STD=True)
+    for output in ("OUTPUT", "STD"):
+        np.testing.assert_allclose(read_raster(result[output]), read_raster(expected[output]), rtol=1e-6)
+
+
+def test_one_deposit_and_a_layer_that_favours_nothing(district):
+    deposit = write_deposits(district.folder / "one.gpkg", [60], [5])  # in the survey's gap
+    result = district.wofe(CATEGORICAL=[], STUDY_AREA=district.rocks, DEPOSITS=deposit, REPORT=True)
+    assert read_raster(result["OUTPUT"]) == approx(1 / district.gap.size)
+    assert result["AUC"] == 0.5
+    assert "No layer marks out" in read_text(result["REPORT"])

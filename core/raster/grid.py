@@ -70,7 +70,7 @@ class Grid:
             raise InputError(
                 f"The grid would have {self.width:,} × {self.height:,} cells of {number(self.cell_width)} map units; "
                 f"the limit is {MAX_CELLS:,} cells and {MAX_SIDE:,} a side. Check that the cell size is in metres, "
-                "not kilometres, and that every layer has the right CRS."
+                "not kilometres, and that every layer has the right CRS, or give a smaller study area."
             )
 
     def covering(self, bounds: Bounds) -> Grid:
