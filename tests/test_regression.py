@@ -1,11 +1,13 @@
 """The regression solver against statsmodels, planted answers and awkward evidence."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
 from regression_cases import glm, indicators, planted, probabilities, training_of
 
-from prospectivity.core.errors import InputError
+from prospectivity.core.errors import Cancelled, InputError
 from prospectivity.core.regression import diagnostics
 from prospectivity.core.regression.diagnostics import chi_square_p, compare_with_wofe, inflations, layer_parts
 from prospectivity.core.regression.logistic import fit_logistic
@@ -77,6 +79,12 @@ def test_treatments_of_missing_data(missing):
     mapped = probabilities(fit, training)
     assert np.array_equal(mapped > 0, kept)
     assert np.nansum(mapped * weights) == approx(deposits[kept].sum())
+
+
+def test_zero_turns_a_map_of_one_unit_into_present_or_absent():
+    deposits, classes, _ = district(21)
+    fit = fit_logistic(training_of(deposits, {"zone": np.where(classes["zone"], 1, np.nan)}), "zero")
+    assert_matches(logistic_table(fit), glm(deposits, [classes["zone"]]))
 
 
 @pytest.mark.parametrize("weighting", ["classic", "graded"])
@@ -271,6 +279,32 @@ def test_chi_square(degrees):
 
     statistics = degrees * np.array([0, 0.01, 0.9, 1.1, 2, 30])
     assert [chi_square_p(x, degrees) for x in statistics] == approx(chi2.sf(statistics, degrees), rel=1e-9, abs=1e-300)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_evidence_gives_a_finite_map_that_expects_the_known_deposits(seed):
+    random = np.random.default_rng(seed)
+    shared, classes, measured = random.normal(size=500), {}, {}
+    for name in "abc":
+        values, kind = shared * random.choice([0, 1, 5]) + random.normal(size=500), random.integers(6)
+        values = [values > 1.5, np.round(values), values, np.exp(3 * values), 1e6 + values, 1e-6 * values][kind] * 1.0
+        values[random.random(500) < random.choice([0, 0, 0.1, 0.99])] = np.nan
+        (classes if kind < 2 else measured)[name] = values
+    deposits = planted(random, random.choice([0, 1, 20]) * (shared - 1.5) - 2) * random.choice([1, 3])
+    training = training_of(deposits, classes, measured, sample_every=random.choice([1, 3, 40]))
+    for fit in (fit_logistic(training), fit_logistic(training, "zero"), fit_modified(training, Settings("graded"))):
+        results = fit.model.predict(next(training.scan(lambda batch: batch)), ["std", "confidence"])
+        assert results["probability"].sum() == approx(deposits.sum(), rel=1e-6)
+        assert np.isfinite(results["confidence"].astype(np.float32) + results["std"]).all()
+
+
+@pytest.mark.parametrize("method", [fit_logistic, fit_modified])
+def test_a_fit_in_memory_can_be_cancelled(method):
+    def cancel():
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        method(replace(training_of(*district(16)[:2]), check=cancel))
 
 
 def test_refusals():

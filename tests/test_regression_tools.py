@@ -164,7 +164,7 @@ def test_five_experiments_on_murchison(run, murchison):
         elsewhere.append(fitted[1]["EXPECTED_ELSEWHERE"])
     assert counts[0] == counts[4] > counts[1] == counts[2] == counts[3]
     assert [expected > 0 for expected in elsewhere] == [False, True, False, True, False]
-    assert 0.5 < elsewhere[1] / (counts[0] - counts[1]) < 2
+    assert (counts[0], counts[1], elsewhere[1], elsewhere[3]) == approx((254, 114, 90, 54), abs=1)  # as in the manual
 
 
 @pytest.mark.parametrize("tool", TOOLS)
@@ -187,6 +187,7 @@ def test_a_layer_missing_beyond_the_training_area(run, district, tmp_path, missi
     assert result["EXPECTED_DEPOSITS"] == approx(result["DEPOSIT_COUNT"])
     assert result["EXPECTED_ELSEWHERE"] == approx(np.nansum(mapped[:30]))
     assert ("'assay' was left out" in run.log) == (missing == "drop_layer")
+    assert ("'assay' is missing over 43 %" in run.log) == (missing == "mean")
 
 
 @pytest.mark.parametrize("tool", TOOLS)
@@ -198,8 +199,15 @@ def test_report_of_awkward_evidence(run, district, tmp_path, tool):
         layers["=SUM(1)"] = np.ones(SHAPE)
 
     south = write_features(tmp_path / "south.gpkg", [box(30, 0, 40, 110)])
+    graded = {"WEIGHTING": "graded"} if tool == "modifiedwofe" else {}
     result = run(
-        tool, **district(change), TRAINING_AREA=south, REPORT=True, CONFIDENCE=True, TABLE=tmp_path / "table.csv"
+        tool,
+        **district(change),
+        **graded,
+        TRAINING_AREA=south,
+        REPORT=True,
+        CONFIDENCE=True,
+        TABLE=tmp_path / "table.csv",
     )
     text = report_text(result)
     assert "Collinearity" in text and "Collinearity" in run.log

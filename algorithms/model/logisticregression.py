@@ -8,7 +8,7 @@ from ...core.regression.logistic import MISSING_TREATMENTS, fit_logistic
 from ...core.regression.tables import logistic_table
 from .. import parameters as p
 from ..report.coverage import extrapolations
-from ..report.regression import collinearity, logistic_report
+from ..report.regression import collinearity, large_gaps, logistic_report
 from ..run import Run
 from ..tool import Tool
 from .method import conclude, fit_outputs, probability_outputs, survey_evidence, training_inputs, write_maps
@@ -53,7 +53,7 @@ class LogisticRegression(Tool):
         missing = run.choice("MISSING")
         survey = survey_evidence(run, passes=9 if run.wants("REPORT") else 5)
         fit = fit_logistic(survey.training(run.job), missing)
-        for warning in (*fit.estimate.warnings(), *collinearity(fit.estimate)):
+        for warning in (*fit.estimate.warnings(), *collinearity(fit.estimate), *large_gaps(survey, fit)):
             run.job.warn(warning)
         inspect = coverage_task(fit.model) if run.given("TRAINING_AREA") or run.wants("REPORT") else None
         prediction = write_maps(run, survey, fit.model, inspect=inspect)
@@ -62,5 +62,5 @@ class LogisticRegression(Tool):
         for warning in extrapolations(coverage, survey.stack.grid.cell_km2):
             run.job.warn(warning)
         run.write_table("TABLE", COLUMNS, logistic_table(fit))
-        run.write_report(lambda: logistic_report(survey, fit, prediction, coverage, run.job.check))
+        run.write_report(lambda: logistic_report(survey, fit, prediction, coverage))
         return conclude(run, fit.model, prediction)

@@ -48,5 +48,5 @@ class ModifiedWofe(Tool):
         prediction = write_maps(run, survey, fit.model)
         if run.wants("TABLE"):
             run.write_table("TABLE", COLUMNS, modified_table(fit))
-        run.write_report(lambda: modified_report(survey, fit, prediction, run.job.check))
+        run.write_report(lambda: modified_report(survey, fit, prediction))
         return conclude(run, fit.model, prediction)

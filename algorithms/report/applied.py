@@ -18,7 +18,7 @@ def applied_report(
     survey: Survey, model: Model, prediction: Prediction, coverage: Sequence[Coverage], cautions: Sequence[str]
 ) -> Report:
     zone = prediction.training  # the whole study area, since nothing is trained here
-    verdict = [f"A saved {model.method} model of {counted(len(model.names), 'layer')} was applied as it is."]
+    verdict = [f"A saved model ({model.method}) of {counted(len(model.names), 'layer')} was applied as it is."]
     figures = {"km² mapped": number(zone.area_km2)}
     if model.score == PROBABILITY:
         figures["deposits expected"] = number(zone.expected)

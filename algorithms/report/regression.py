@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Callable
 
 from ...core.raster.coverage import Coverage
 from ...core.raster.prediction import Prediction
@@ -30,8 +29,7 @@ from .method import add_success, begin_report
 from .page import Block, Caution, Plot, Report, Table
 from .regression_plots import coefficient_plot, draw_gains, weights_plot
 
-Check = Callable[[], None]
-
+LARGE_GAP = 0.1  # of the study area
 TESTS = {"coefficient": "Coefficient", "std_error": "Standard error", "wald": "Wald", "p_value": "p"}
 WEIGHTS = {
     "layer": "Layer",
@@ -61,6 +59,16 @@ def collinearity(found: Estimate) -> list[str]:
     return [text] if names else []
 
 
+def large_gaps(survey: Survey, fit: LogisticFit) -> list[str]:
+    """A warning for each fitted layer whose mean stands in over much of the map."""
+    return [
+        f"'{layer.name}' is missing over {percent(layer.missing_cells / survey.study_cells, 2)} of the area. Its mean "
+        "stands in, which underrates that ground if the layer is strong. Modified weights of evidence is safer."
+        for layer, left_out in zip(survey.layers, fit.estimate.left_out)
+        if fit.missing == "mean" and not left_out and layer.missing_cells > LARGE_GAP * survey.study_cells
+    ]
+
+
 def reversals(fit: ModifiedFit) -> list[str]:
     """A warning if a negative coefficient turns a layer's weights round."""
     names = [f"'{row['layer']}'" for row in modified_coefficients(fit)[1:] if row["coefficient"] < 0]
@@ -68,13 +76,11 @@ def reversals(fit: ModifiedFit) -> list[str]:
     return [text] if names else []
 
 
-def logistic_report(
-    survey: Survey, fit: LogisticFit, prediction: Prediction, coverage: Sequence[Coverage], check: Check
-) -> Report:
+def logistic_report(survey: Survey, fit: LogisticFit, prediction: Prediction, coverage: Sequence[Coverage]) -> Report:
     found, rows, cell_km2 = fit.estimate, logistic_table(fit), survey.stack.grid.cell_km2
-    parts = layer_parts(found, check)
+    parts = layer_parts(found)
     comparison = compare_with_wofe(found, fit_wofe(found.likelihood.training))
-    cautions = [*found.warnings(), *collinearity(found), *extrapolations(coverage, cell_km2)]
+    cautions = [*found.warnings(), *collinearity(found), *large_gaps(survey, fit), *extrapolations(coverage, cell_km2)]
     report = begin_report("Logistic regression", survey, fit.model, prediction, _verdict(parts, comparison, cautions))
 
     caption = "The change in the logit per standard deviation of a measurement, or against the layer's reference class"
@@ -91,9 +97,9 @@ def logistic_report(
     return report
 
 
-def modified_report(survey: Survey, fit: ModifiedFit, prediction: Prediction, check: Check) -> Report:
+def modified_report(survey: Survey, fit: ModifiedFit, prediction: Prediction) -> Report:
     found, rows = fit.estimate, modified_coefficients(fit)
-    parts, comparison = layer_parts(found, check), compare_with_wofe(found, fit.original)
+    parts, comparison = layer_parts(found), compare_with_wofe(found, fit.original)
     verdict = _verdict(parts, comparison, [*found.warnings(), *collinearity(found), *reversals(fit)])
     title = f"Modified weights of evidence ({fit.original.settings.weighting})"
     report = begin_report(title, survey, fit.model, prediction, verdict)

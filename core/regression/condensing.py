@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -17,7 +19,8 @@ def condensed(training: Training, binnings: Sequence[Binning]) -> Training:
     if conditions is None:
         return training
     rows = Batch(examples(binnings, conditions.codes).layers, conditions.area / training.units_per_cell)
-    return Training.in_memory(training.layers, rows, training.deposits, training.cell_km2, training.unit_km2)
+    held = Training.in_memory(training.layers, rows, training.deposits, training.cell_km2, training.unit_km2)
+    return replace(held, check=training.check)
 
 
 def condensed_if_classed(training: Training) -> Training:
@@ -33,5 +36,5 @@ def examples(binnings: Sequence[Binning], codes: Sequence[np.ndarray]) -> Batch:
 def _values(binning: Binning) -> np.ndarray:
     if isinstance(binning, Classes):
         return np.append(binning.values, 0)
-    assert isinstance(binning, Ranges)
-    return np.append(binning.edges, [np.nextafter(binning.edges.max(initial=0) + 1, np.inf), 0])
+    edges = cast(Ranges, binning).edges
+    return np.append(edges, [np.nextafter(edges.max(initial=0) + 1, np.inf), 0])

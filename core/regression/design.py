@@ -55,7 +55,7 @@ class Design:
         return Rows(columns, codes, batch.weights)
 
     def pieces(self, batch: Batch) -> Iterator[Rows]:
-        length = max(PIECE_VALUES // len(self._sloped), SHORTEST_PIECE)
+        length = max(PIECE_VALUES // (1 + len(self.terms)), SHORTEST_PIECE)
         return (self.rows(batch.take(slice(start, start + length))) for start in range(0, batch.size, length))
 
     def logit(self, effects: np.ndarray, rows: Rows) -> np.ndarray:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Callable, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -74,18 +74,15 @@ def compare_with_wofe(found: Estimate, wofe: WofeFit) -> Comparison:
     return Comparison(deviance, len(found.free.layer), wofe_deviance, null_deviance)
 
 
-def layer_parts(found: Estimate, check: Callable[[], None] = lambda: None) -> list[LayerPart]:
-    """Likelihood-ratio tests, largest gain first. Wald's statistic stands in beyond `MOST_REFITS` layers.
-
-    `check` is called between refits, and may raise to cancel them.
-    """
+def layer_parts(found: Estimate) -> list[LayerPart]:
+    """Likelihood-ratio tests, largest gain first. Wald's statistic stands in beyond `MOST_REFITS` layers."""
     layers, inflation = _fitted_layers(found), inflations(found)
     point, covariance = found.minimum.point, np.linalg.inv(found.minimum.hessian)
     gains = {
         name: point[own] @ np.linalg.solve(covariance[np.ix_(own, own)], point[own]) for name, own in layers.items()
     }
     if len(layers) <= MOST_REFITS:
-        refits = dict(_refits(found, check))
+        refits = dict(_refits(found))
         full, *reduced = found.likelihood.deviances([found.effects, *refits.values()])
         gains.update({name: max(deviance - full, 0) for name, deviance in zip(refits, reduced)})
     parts = [
@@ -95,13 +92,12 @@ def layer_parts(found: Estimate, check: Callable[[], None] = lambda: None) -> li
     return sorted(parts, key=lambda part: -part.gain)
 
 
-def _refits(found: Estimate, check: Callable[[], None]) -> Iterator[tuple[str, np.ndarray]]:
+def _refits(found: Estimate) -> Iterator[tuple[str, np.ndarray]]:
     """The effects without each layer in turn, from the sample tilted so that its own optimum is the exact one."""
     likelihood, free, point = found.likelihood, found.free, found.minimum.point
     sums = likelihood.guide(free)
     tilt = likelihood.loss(sums, free)(point).gradient
     for name, own in _fitted_layers(found).items():
-        check()
         rest = free.take(~own)
         loss = partial(_tilted, likelihood.loss(sums, rest), tilt[~own])
         if minimum := minimise(loss, likelihood.flat_start(rest), rest.reach, likelihood.training.deposit_count):

@@ -67,6 +67,7 @@ class Likelihood:
         units, basis = self.training.units_per_cell, free.basis
 
         def loss(point: np.ndarray) -> Sums:
+            self.training.check()
             effects, pull = basis @ point, free.precision @ point
             value, gradient, hessian = sums(effects)
             return Sums(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Callable
+from typing import Any, Callable, cast
 
 import numpy as np
 
@@ -92,9 +92,11 @@ def _plan_slope(layer: Layer, summary: Summary, at_deposits: Cells, as_zero: boo
 
 
 def _plan_classes(layer: Layer, summary: Summary, at_deposits: Cells, as_zero: bool) -> tuple[Plan, Counts]:
-    assert layer.classes is not None
-    seen = summary.area[:-1] > 0
-    classes, area = Classes(layer.classes.values[seen], layer.classes.names), summary.area[:-1][seen]
+    every, seen = cast(Classes, layer.classes), summary.area[:-1] > 0
+    if as_zero and seen.sum() == 1 and summary.area[-1] and (only := float(every.values[seen][0])):
+        # A map of one unit, with nodata round it, becomes present or absent.
+        return _plan_slope(layer, Summary(summary.area[np.append(seen, True)], only, only, only), at_deposits, as_zero)
+    classes, area = Classes(every.values[seen], every.names), summary.area[:-1][seen]
     counts = Counts(np.append(area, summary.area[-1]), tally(classes.codes(at_deposits), classes.size + 1))
     term = Classed(layer.name, classes)
     if not classes.size:

@@ -49,7 +49,7 @@ def minimise(
 
 def _solve(hessian: np.ndarray, gradient: np.ndarray, deposits: int) -> np.ndarray:
     """The ridge, at the level of rounding, keeps a step finite where the loss has no curvature left."""
-    ridge = 1e-15 * np.maximum(hessian.diagonal(), deposits)
+    ridge = 1e-14 * np.maximum(hessian.diagonal(), deposits)
     return np.linalg.solve(hessian + np.diag(ridge), gradient)
 
 
@@ -62,6 +62,8 @@ def _guided(
     """
     before, after = guide(point), guide(point + step)
     bend = _solve(here.hessian, after.gradient - before.gradient - before.hessian @ step, deposits)
+    if bend @ here.hessian @ bend > step @ here.hessian @ step / 10:  # a poor guide could send the step uphill
+        return step, here.hessian, np.inf
     unlikeness = np.abs(_solve(here.hessian, here.hessian - before.hessian, deposits)).max()
     error = np.abs(step).max() * unlikeness + 10 * np.abs(bend).max()
     return step - bend, here.hessian + after.hessian - before.hessian, error
