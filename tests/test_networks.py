@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import support
 from belief_cases import VolcanicDistrict
+from qgis.core import QgsProcessingException
 from support import read_raster, sample
 
 OUTPUT = "network:OUTPUT"
@@ -24,6 +25,21 @@ def test_the_designer_finds_no_fault(qgis, name):
     assert model.group() == "Ready models"
 
 
+@pytest.mark.parametrize("name", ["epithermal_network", "greenstone_network"])
+def test_no_default_differs_from_that_of_its_step(qgis, name):
+    """For an input that a script leaves out, QGIS uses the step's default and not the model's."""
+    model = qgis.processingRegistry().algorithmById(f"prospectivity:{name}")
+    for step in model.childAlgorithms().values():
+        for parameter, (source, *_) in step.parameterSources().items():
+            given = model.parameterDefinition(source.parameterName())
+            if given and given.defaultValue() is not None:
+                assert given.defaultValue() == step.algorithm().parameterDefinition(parameter).defaultValue()
+
+
+def test_a_script_must_choose_the_operators(run, tmp_path):
+    run.fails("FIRST_OPERATOR", "epithermal_network", **VolcanicDistrict(tmp_path, 0).inputs, **{OUTPUT: True})
+
+
 def test_the_papers_two_findings(run, tmp_path):
     gains = []
     for seed in range(6):
@@ -40,8 +56,10 @@ def test_the_papers_two_findings(run, tmp_path):
 
 def test_cover_is_needed_only_for_buffering(run, tmp_path):
     inputs = {**VolcanicDistrict(tmp_path, 0).inputs, "COVER": None, OUTPUT: True}
-    run.fails("Buffer host rocks", "epithermal_network", **inputs)
-    assert "Name the classes of 'lithology' that are cover" in run.log
+    inputs |= {"FIRST_OPERATOR": "AND", "FINAL_OPERATOR": "AND"}
+    with pytest.raises(QgsProcessingException) as caught:
+        run("epithermal_network", **inputs)
+    assert "Name the classes of 'lithology' that are cover" in f"{caught.value} {run.log}"  # QGIS 3.22 only logs it
     assert read_raster(run("epithermal_network", **inputs, BUFFER=False)[OUTPUT]).max() > 0
 
 
@@ -66,7 +84,7 @@ def both_operators(folder, model, parameter, inputs):
 
 
 def test_the_papers_network_on_the_command_line(tmp_path):
-    inputs = VolcanicDistrict(tmp_path, 0).inputs
+    inputs = {**VolcanicDistrict(tmp_path, 0).inputs, "FIRST_OPERATOR": "AND"}
     with_and, with_or = both_operators(tmp_path, "epithermal_network", "FINAL_OPERATOR", inputs)
     assert np.all(with_and <= with_or)
     assert with_and.mean() < with_or.mean() / 2
