@@ -22,6 +22,7 @@ from ..core.raster.band import Band
 from ..core.raster.job import Job
 from ..core.raster.shapes import Points, Shapes
 from ..core.wording import counted, listed
+from .delimited import UNREADABLE, lost_rows
 from .layers import bands_of, features_of, name_of, plain, require_geometry, wkt_of
 
 LAYER_TYPES = ("raster", "vector", "source", "layer", "multilayer")
@@ -136,6 +137,12 @@ class Inputs:
         source = self.tool.parameterAsSource(self.parameters, name, self.context)
         if source is None:
             raise InputError(f"Choose a vector layer for {self.label(name)}.")
+        layer = self.layers(name)[0]
+        if lost := lost_rows(layer):
+            self.job.warn(
+                f"QGIS could not read {counted(lost, 'row')} of '{name_of(layer)}'. {UNREADABLE} "
+                "Mixed line ends also lose rows: save the file again."
+            )
         return source
 
     def field_index(self, source: Any, field: str) -> int:

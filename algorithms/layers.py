@@ -36,7 +36,7 @@ def file_of(layer: Any) -> str:
 def name_of(layer: Any) -> str:
     """Processing calls a layer that it opens after the file, even if that holds several."""
     named_after_file = Path(file_of(layer)).name.startswith(f"{layer.name()}.")
-    return (named_after_file and _source_part(layer, "layerName")) or layer.name()
+    return (named_after_file and _source_part(layer, "layerName")) or layer.name() or Path(file_of(layer)).stem
 
 
 def _source_part(layer: Any, part: str) -> str:
@@ -72,7 +72,8 @@ def require_geometry(source: Any) -> None:
     if source.wkbType() == QgsWkbTypes.Type.NoGeometry:
         raise InputError(
             f"'{source.sourceName()}' is a table without geometry. Add it as a delimited text layer with X and Y "
-            "fields, or run 'Create points layer from table'. Its first row must be the header, with no title above."
+            "fields, or run 'Create points layer from table'. Its first row must be the header, with no title above, "
+            "and X and Y must be plain numbers, without thousands separators."
         )
 
 

@@ -1,5 +1,7 @@
 """Deposits and areas as users have them."""
 
+import re
+
 import numpy as np
 import pytest
 from osgeo import gdal
@@ -37,6 +39,29 @@ def test_delimited_text(district):
     path.write_text("east;north\r\n" + "".join(f"{x};{y}\r\n".replace(".", ",") for x, y in places(district)) + ";\r\n")
     uri = f"{path.as_uri()}?delimiter=;&decimalPoint=,&xField=east&yField=north&crs={UTM}"
     district.assert_unchanged_by(DEPOSITS=QgsVectorLayer(uri, "mines", "delimitedtext"))
+
+
+@pytest.mark.parametrize(
+    ("ending", "options", "lost"),
+    [
+        (",\r\n \r\n", "", []),
+        ("n/a,7000000\r\n", "", ["1 row"]),
+        ("n/a,7000000\r\n", "&subset=east%20%3E%200", ["1 row"]),
+        ("500100,6999900\n" * 3, "", ["3 rows"]),
+    ],
+)
+def test_rows_that_qgis_drops_are_counted(district, ending, options, lost):
+    path, rows = district.folder / "mines.csv", "".join(f"{x},{y}\r\n" for x, y in places(district))
+    path.write_bytes(f"Mines,\r\neast,north\r\n{rows}{ending}".encode())
+    district.wofe(DEPOSITS=f"delimitedtext://{path.as_uri()}?skipLines=1&xField=east&yField=north&crs={UTM}{options}")
+    assert re.findall("could not read (.*?) of 'mines'", district.run.log) == lost
+
+
+def test_a_title_above_the_header_is_named_as_the_cause(district):
+    path = district.folder / "mines.csv"
+    path.write_text("Mines\neast,north\n500100,6999900\n")
+    source = f"delimitedtext://{path.as_uri()}?xField=east&yField=north"
+    district.run.fails("no title above", "weightsofevidence", **district.inputs(DEPOSITS=source))
 
 
 def test_spreadsheet(district):
