@@ -16,7 +16,7 @@ OPERATORS = ("AND", "OR", "product", "sum", "gamma", "weighted")
 
 class Overlay(NamedTuple):
     """AND is the least membership μ and OR the greatest. The product is Πμ, the sum 1 − Π(1 − μ), gamma
-    sum^γ · product^(1 − γ), and the weighted index Σwμ / Σw (Bonham-Carter 1994).
+    sum^γ · product^(1 − γ), and the weighted index Σwμ / Σw.
     """
 
     operator: str = "AND"

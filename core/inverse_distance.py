@@ -25,7 +25,7 @@ def _spatial() -> Any:
 class InverseDistance:
     """Σ value / dᵖ ÷ Σ 1 / dᵖ over the `neighbours` nearest samples within `reach`, or NaN if there is none.
 
-    Samples that tie for the last place all count, so their order doesn't matter (Shepard 1968).
+    Samples that tie for the last place all count, so their order doesn't matter.
     """
 
     tree: Any  # of the samples' positions in metres

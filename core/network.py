@@ -7,7 +7,7 @@ from typing import Callable, NamedTuple
 
 import numpy as np
 
-from .segments import subdivide
+from .segments import piece_counts, subdivide
 
 PAIRS_AT_ONCE = 1 << 17
 
@@ -82,9 +82,8 @@ def _merged(nodes: np.ndarray, tolerance: float, check: Callable[[], None]) -> n
 
 def _neighbours(segments: np.ndarray, size: float, tolerance: float) -> Iterator[np.ndarray]:
     """Batches, two rows high, of the pairs that share a square of about that size. A pair may recur."""
-    pieces = subdivide(np.ascontiguousarray(segments), size)
-    counts = np.maximum(np.ceil(np.hypot(*(segments[:, 2:] - segments[:, :2]).T) / size), 1).astype(np.intp)
-    owner, side = np.repeat(np.arange(len(segments)), counts), size + 3 * tolerance
+    pieces = subdivide(segments, size)
+    owner, side = np.repeat(np.arange(len(segments)), piece_counts(segments, size)), size + 3 * tolerance
     # A piece is shorter than a square, so it touches two columns and two rows at most.
     low = np.floor((np.minimum(pieces[:, :2], pieces[:, 2:]) - tolerance) / side).astype(np.int64)
     spills = np.floor((np.maximum(pieces[:, :2], pieces[:, 2:]) + tolerance) / side) > low

@@ -91,6 +91,15 @@ def test_multipoints_heights_and_null_geometries(gridded):
     assert values[1, [1, 20, 40]] == pytest.approx([2, 2, 3])
 
 
+@pytest.mark.parametrize("crs", [support.UTM, "EPSG:28350"])
+def test_each_element_has_its_own_band_and_its_own_gaps(gridded, run, tmp_path, crs):
+    places = [*points([(1.5, 1.5), (30.5, 1.5)]), None, "POINT EMPTY"]
+    samples = write_features(tmp_path / "soil.gpkg", places, crs, Au=[1.0, None, 8.0, 8.0], Cu=["20", "30", "8", "8"])
+    path = run("interpolate", INPUT=samples, FIELD=["Cu", "Au"], GRID=gridded.grid, MAX_DISTANCE=300)["OUTPUT"]
+    np.testing.assert_allclose([read_raster(path, band)[1, [1, 30]] for band in (1, 2)], [[20, 30], [1, np.nan]])
+    assert "Left out 2 samples" in run.log
+
+
 def test_a_geographic_grid_measures_over_the_ground(gridded, tmp_path):
     transform = (10, 0.01, 0, 60.5, 0, -0.01)
     grid = write_raster(tmp_path / "degrees.tif", np.ones((100, 100), np.uint8), crs="EPSG:4326", transform=transform)

@@ -4,12 +4,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from qgis.core import QgsWkbTypes
+
 from ...core.assays import read_assays
 from ...core.errors import InputError
 from ...core.raster.interpolate import Gridding, interpolate
-from ...core.raster.shapes import Points
+from ...core.raster.shapes import POINT, Points
 from .. import parameters as p
 from .. import styles
+from ..anomalies.samples import Samples, read_samples
+from ..layers import require_geometry, wkt_of
 from ..run import Run
 from ..tool import Tool
 
@@ -35,7 +40,7 @@ class Interpolate(Tool):
         power = "Weights fall with distance to this power. Higher values keep closer to the nearest sample."
         neighbours = "Each cell is a weighted mean of at most this many samples."
         yield p.features("INPUT", "Samples", "Points, in any CRS.", [p.POINTS])
-        yield p.field("FIELD", "Element or other value", "The assay field, as numbers or text.")
+        yield p.field("FIELD", "Elements", "The assay fields, as numbers or text. Each gives one band.", several=True)
         yield p.grid()
         yield p.number("MAX_DISTANCE", "Maximum distance (m)", reach, None, 0)
         yield p.switch("LOG", "Interpolate logarithms", log)
@@ -45,18 +50,31 @@ class Interpolate(Tool):
         yield p.raster_output("OUTPUT", "Interpolated", "In the assays' unit.")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        field, reach = run.text("FIELD"), run.optional_number("MAX_DISTANCE")
+        source, reach = run.source("INPUT"), run.optional_number("MAX_DISTANCE")
         gridding = Gridding(reach, run.switch("LOG"), run.number("POWER"), run.integer("NEIGHBOURS"))
-        if not field:
-            raise InputError(f"Choose a field for {run.label('FIELD')}.")
-        shapes, cells = run.shapes_with("INPUT", field)
-        if shapes.dimensions.any():
-            raise InputError(f"'{shapes.name}' holds lines or polygons, not points. Run 'Centroids' on it first.")
-        assays = read_assays(cells, field)
-        run.job.info(assays.summary())
-        # Each point of a multipoint has its feature's result.
-        assays = replace(assays, values=assays.values[shapes.owners], kinds=assays.kinds[shapes.owners])
-        points, name = Points(shapes.boxes[:, ::2], shapes.crs, shapes.name), run.text("NAME") or field
-        written = interpolate(run.job, points, assays, run.band("GRID"), run.path("OUTPUT"), name, gridding)
+        fields, grid, name = run.fields(source, "FIELD"), run.band("GRID"), run.text("NAME")
+        if not fields:
+            raise InputError(f"Choose at least one field for {run.label('FIELD')}.")
+        require_geometry(source)
+        samples = read_samples(run, source, fields, with_centres=True)
+        xy, rows = _locations(run, source, samples)
+        elements = {}
+        for field in fields:
+            assays = read_assays(samples.columns[field], field)
+            run.job.info(assays.summary())
+            band = name if name and len(fields) == 1 else f"{name} {field}".strip()
+            elements[band] = replace(assays, values=assays.values[rows], kinds=assays.kinds[rows])
+        points = Points(xy, wkt_of(source.sourceCrs()), source.sourceName())
+        written = interpolate(run.job, points, elements, grid, run.path("OUTPUT"), gridding)
         run.style("OUTPUT", written, styles.measurements(written))
         return {}
+
+
+def _locations(run: Run, source: Any, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
+    """Each point, and the row that holds its results. The points of a multipoint share one."""
+    if QgsWkbTypes.flatType(source.wkbType()) == QgsWkbTypes.Type.Point:
+        return samples.centres, np.arange(len(samples.centres))
+    shapes = run.shapes("INPUT")
+    if np.any(shapes.dimensions != POINT):
+        raise InputError(f"'{shapes.name}' holds lines or polygons, not points. Run 'Centroids' on it first.")
+    return shapes.boxes[:, ::2], shapes.owners

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -33,47 +34,49 @@ class Gridding(NamedTuple):
 
 
 def interpolate(
-    job: Job,
-    points: Points,
-    assays: Assays,
-    grid: Band,
-    path: str | Path,
-    name: str,
-    gridding: Gridding,
+    job: Job, points: Points, elements: Mapping[str, Assays], grid: Band, path: str | Path, gridding: Gridding
 ) -> Written:
-    """The inverse-distance mean of one assay per point, or with `log` their geometric mean, in the assays' unit.
+    """For each element, a band of that name: the inverse-distance mean of its assays, which are one per point.
 
-    Samples at one spot are averaged first. Cells with no sample within the maximum distance are nodata.
+    With `log` it is their geometric mean, still in the assays' unit. Samples at one spot are averaged first. Cells
+    with no sample within the maximum distance are nodata.
     """
     cells, mask = grid.grid, footprint(grid)
     if gridding.max_distance is not None:
         require_reach(cells, gridding.max_distance, "The maximum distance")
-    xy, values = _places(job, points, assays, cells, gridding.log)
-    reach = gridding.max_distance or _usual_reach(job, points.name, xy, cells)
-    margin = [reach / float(sizes.min()) for sizes in cells.cell_metres]
-    left, bottom, right, top = cells.bounds(cells.whole.grown(*map(math.ceil, margin)))
+    xy = points.in_crs(cells.crs)
+    surfaces = [_surface(job, points, xy, assays, cells, gridding) for assays in elements.values()]
+    # Where there is a sample to every cell, each cell costs a search of its own.
+    pairs = len(surfaces) * gridding.neighbours * (2 + 30 * min(len(xy) / (cells.width * cells.height), 1))
+    task = partial(_gridded, cells, surfaces, gridding.log, mask)
+    return write_costly(job, cells, RasterOutput(path, list(elements)), task, mask, pairs)
+
+
+def _surface(job: Job, points: Points, xy: np.ndarray, assays: Assays, grid: Grid, how: Gridding) -> InverseDistance:
+    job.check()
+    xy, values = _places(job, points, xy, assays, how.log)
+    reach = how.max_distance or _usual_reach(job, assays.field, xy, grid)
+    margin = [math.ceil(reach / float(sizes.min())) for sizes in grid.cell_metres]
+    left, bottom, right, top = grid.bounds(grid.whole.grown(*margin))
     if not np.all((xy >= [left, bottom]) & (xy <= [right, top]), axis=1).any():
         raise InputError(
             f"No sample of '{points.name}' ({crs_name(points.crs)}) lies within {number(reach)} m of the grid "
-            f"({crs_name(cells.crs)}). Check the CRS of both, and that X and Y are not swapped."
+            f"({crs_name(grid.crs)}). Check the CRS of both, and that X and Y are not swapped."
         )
-    surface = InverseDistance.of(cells.ground(xy), values, reach, gridding.power, gridding.neighbours)
-    # Where there is a sample to every cell, each cell costs a search of its own.
-    pairs = surface.neighbours * (2 + 30 * min(len(xy) / (cells.width * cells.height), 1))
-    task = partial(_gridded, cells, surface, gridding.log, mask)
-    return write_costly(job, cells, RasterOutput(path, [name]), task, mask, pairs)
+    return InverseDistance.of(grid.ground(xy), values, reach, how.power, how.neighbours)
 
 
-def _places(job: Job, points: Points, assays: Assays, grid: Grid, log: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct places that were sampled, in the grid's CRS, and the mean value or logarithm at each."""
+def _places(job: Job, points: Points, xy: np.ndarray, assays: Assays, log: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct places that were sampled, and the mean value or logarithm at each."""
     if not assays.sampled.any():
         raise InputError(f"The field '{assays.field}' of '{points.name}' holds no result. {assays.summary()}")
-    xy = points.in_crs(grid.crs)
     usable = assays.sampled & np.isfinite(xy).all(axis=1)
     if not usable.any():
-        raise InputError(f"Cannot convert '{points.name}' from {crs_name(points.crs)} to the grid's. Check its CRS.")
+        raise InputError(
+            f"No sample of '{points.name}' has valid coordinates in {crs_name(points.crs)}. Check its CRS."
+        )
     if lost := int(np.sum(assays.sampled & ~usable)):
-        job.warn(f"Left out {counted(lost, 'sample')} with coordinates that {crs_name(grid.crs)} cannot express.")
+        job.warn(f"Left out {counted(lost, 'sample')} of '{points.name}' without valid coordinates.")
     values = _logarithms(job, assays.field, assays.values[usable]) if log else assays.values[usable]
     places, place = np.unique(xy[usable, 0] + 1j * xy[usable, 1], return_inverse=True)
     if len(places) < len(values):
@@ -92,20 +95,26 @@ def _logarithms(job: Job, field: str, values: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(values, floor))
 
 
-def _usual_reach(job: Job, name: str, xy: np.ndarray, grid: Grid) -> float:
+def _usual_reach(job: Job, field: str, xy: np.ndarray, grid: Grid) -> float:
     spacing = sample_spacing(xy, grid.ground)
     if spacing is None:
-        raise InputError(f"The samples of '{name}' lie in one line, so they show no spacing. Give a maximum distance.")
+        raise InputError(f"The samples of '{field}' lie in one line, so they show no spacing. Give a maximum distance.")
     reach = float(f"{max(REACH_IN_SPACINGS * spacing, cell_size(grid)):.2g}")
     job.info(f"The samples are about {number(spacing, 2)} m apart. Cells over {number(reach)} m from any are nodata.")
     return reach
 
 
-def _gridded(grid: Grid, surface: InverseDistance, log: bool, mask: Mask, window: Window) -> np.ndarray:
-    inside = mask.inside(window)
-    if not inside.any():
-        return np.full(window.shape, np.nan, np.float32)
-    # Blocks are anchored to the grid, so that their sums are the same in any tiling.
+def _gridded(grid: Grid, surfaces: Sequence[InverseDistance], log: bool, mask: Mask, window: Window) -> np.ndarray:
+    inside, bands = mask.inside(window), np.full((len(surfaces), *window.shape), np.nan, np.float32)
+    if inside.any():
+        for band, surface in zip(bands, surfaces):
+            values = _in_blocks(grid, surface, window)
+            np.copyto(band, np.exp(values) if log else values, where=inside)
+    return bands
+
+
+def _in_blocks(grid: Grid, surface: InverseDistance, window: Window) -> np.ndarray:
+    """Blocks are anchored to the grid, so that their sums are the same in any tiling."""
     rows, columns = (
         np.arange(first // BLOCK * BLOCK, first + size, BLOCK) for first, size in zip(window[:2], window.shape)
     )
@@ -114,7 +123,4 @@ def _gridded(grid: Grid, surface: InverseDistance, log: bool, mask: Mask, window
     blocks = surface.blocks(grid.ground_of_cells, *corners, diagonal, BLOCK)
     covered = Window(int(rows[0]), int(columns[0]), len(rows) * BLOCK, len(columns) * BLOCK)
     values = blocks.reshape(len(rows), len(columns), BLOCK, BLOCK).transpose(0, 2, 1, 3).reshape(covered.shape)
-    values = values[window.within(covered)]
-    values = (np.exp(values) if log else values).astype(np.float32)
-    values[~inside] = np.nan
-    return values
+    return values[window.within(covered)]
