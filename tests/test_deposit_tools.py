@@ -96,8 +96,14 @@ def test_thinning_drops_no_more_than_it_must(axes):
     assert distances(xy[~kept], xy[kept]).min(axis=1).max() < 400
 
 
-def test_multipoints_and_empty_features(run, tmp_path):
-    shapes = ["MULTIPOINT Z (0 0 1, 9 9 1, 5 0 1)", None, "MULTIPOINT Z (0 0 2)"]
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        ["MULTIPOINT Z (0 0 1, 9 9 1, 5 0 1)", None, "MULTIPOINT Z (0 0 2)"],
+        ["GEOMETRYCOLLECTION (POINT (0 0), POINT (9 9), POINT (5 0))", None, "GEOMETRYCOLLECTION (POINT (0 0))"],
+    ],
+)
+def test_multipoints_and_empty_features(run, tmp_path, shapes):
     deposits = write_features(tmp_path / "d.gpkg", shapes, name=["camp", "lost", "twin"])
     result = run("splitdeposits", DEPOSITS=deposits, TRAINING=True, TEST=True)
     assert sorted(row["name"] for row in read_table(result["TRAINING"])) == ["camp", "camp", "twin"]

@@ -70,6 +70,12 @@ def test_agrees_with_the_method(run, murchison):
     assert read_table(result["TABLE"])[0]["map"] == "Posterior probability"
 
 
+def test_a_belief_raster_is_one_map(run, ramp):
+    fit = run("evidentialbelief", CONTINUOUS=[ramp[1]], DEPOSITS=ramp[2])
+    (row,) = read_table(run("validate", MAPS=[fit["OUTPUT"]], DEPOSITS=ramp[2], TABLE=True)["TABLE"])
+    assert row["auc"] == approx(fit["AUC"])
+
+
 def test_captures_and_curves(run, ramp):
     result = run("validate", MAPS=[ramp[1]], DEPOSITS=ramp[2], TABLE=True, CURVES=True)
     (row,), curve = read_table(result["TABLE"]), read_table(result["CURVES"])

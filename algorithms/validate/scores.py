@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...core.raster.band import Band
+from ...core.raster.beliefmaps import BANDS
 from ...core.validation.skill import CAPTURES
 from .. import parameters as p
 from ..layers import bands_of
@@ -17,7 +18,6 @@ SKILL_COLUMNS: dict[str, type] = {
     **{f"capture_{best}": float for best in CAPTURES},
     "crossing_area": float,
 }
-BELIEF_BANDS = ["Bel", "Dis", "Unc", "Pls"]
 
 
 def seed() -> p.Parameter:
@@ -29,7 +29,8 @@ def read_maps(run: Run, name: str) -> list[Band]:
     bands, maps = iter(run.bands(name)), []
     for layer in run.layers(name):
         own = [next(bands) for _ in bands_of(layer)]
-        own = own[:1] if [band.name[:3] for band in own] == BELIEF_BANDS else own
+        if tuple(band.name for band in own) == BANDS:
+            own = [replace(own[0], name=own[0].metadata.get("name", BANDS[0]))]
         is_named = len(own) == 1 and not layer.name().startswith("OUTPUT")  # as every step of a model calls its result
         maps += [replace(own[0], name=layer.name())] if is_named else own
     return maps

@@ -17,6 +17,8 @@ from ..run import Run
 from ..tool import Tool
 from .scores import seed
 
+SEVERAL = (QgsWkbTypes.Type.MultiPoint, QgsWkbTypes.Type.GeometryCollection)
+
 
 class SplitDeposits(Tool):
     ID = "splitdeposits"
@@ -63,8 +65,8 @@ class SplitDeposits(Tool):
         blocks = f" Blocks are {number(split.block_size)} m wide." if split.block_size else ""
         run.job.info(f"{training} for training, {test} to test, {len(located) - training - test} thinned out.{blocks}")
 
-        is_points = QgsWkbTypes.geometryType(source.wkbType()) == QgsWkbTypes.GeometryType.PointGeometry
-        kind = QgsWkbTypes.singleType(source.wkbType()) if is_points else source.wkbType()
+        kind = source.wkbType()
+        kind = QgsWkbTypes.singleType(kind) if QgsWkbTypes.flatType(kind) in SEVERAL else kind
         for name, chosen in (("TRAINING", split.training), ("TEST", split.test)):
             run.write_features(name, source.fields(), compress(located, chosen), kind, source.sourceCrs())
         return {"TRAINING_COUNT": training, "TEST_COUNT": test}
@@ -75,7 +77,7 @@ def _deposits(run: Run, source: Any) -> Iterator[QgsFeature]:
     for feature in features_of(source):
         run.job.check()
         geometry = feature.geometry()
-        is_several = QgsWkbTypes.flatType(geometry.wkbType()) == QgsWkbTypes.Type.MultiPoint
+        is_several = QgsWkbTypes.flatType(geometry.wkbType()) in SEVERAL
         for part in geometry.asGeometryCollection() if is_several else [geometry]:
             deposit = QgsFeature(feature)
             deposit.setGeometry(part)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsProcessingParameterFile, QgsWkbTypes
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
 
 from ...core.errors import InputError
 from ...core.modelfile import load_model
@@ -49,14 +49,13 @@ class Targets(Tool):
 
     def declare(self) -> Iterable[Any]:
         share = "In per cent: 5 takes the best twentieth. Cells with equal scores go in or stay out together."
-        model = QgsProcessingParameterFile("MODEL", "Model file", optional=True, fileFilter="JSON files (*.json)")
         mapping = "Where names differ, one match per line: layer of the model = name of the raster or its file."
         yield p.raster("INPUT", "Prospectivity map", "From any source, on any scale.")
         yield p.number("AREA_SHARE", "Best share of the area (%)", share, 5, 0, 100)
         yield p.number("MIN_AREA", "Least area of a target (km²)", "Smaller patches are left out.", 0, 0)
         yield p.choice("RANK_BY", "Rank by", "Peak or mean score, or area where many targets score alike.", RANKINGS)
         yield p.deposits(optional=True)
-        yield p.helped(model, "Saved by any of the four methods. With its evidence below, it explains each target.")
+        yield p.model_file("Saved by any of the four methods. With its evidence below, it explains each target.", True)
         yield from evidence_inputs()
         yield p.advanced(p.text("MAPPING", "Matches (model's layer = raster)", mapping, lines=True))
         yield p.advanced(p.switch("LOW_IS_GOOD", "Low values are good", "As on a map of ranks with 1 for the best."))

@@ -82,5 +82,5 @@ def _pieces(scores: Scores, cut: float, window: Window) -> tuple[Patches, Patche
 def _stitch(pieces: Patches, rims: np.ndarray, width: int) -> np.ndarray:
     """The patch of each piece: pieces whose rim cells touch are one."""
     cells, firsts = rims[:, np.argsort(rims[0])]
-    piece, stretch = np.searchsorted(pieces.first, firsts), label_cells(*np.divmod(cells, width))
+    piece, stretch = np.asarray(np.searchsorted(pieces.first, firsts)), label_cells(*np.divmod(cells, width))
     return connect(len(pieces.first), piece, piece[np.unique(stretch, return_index=True)[1]][stretch])

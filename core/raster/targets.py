@@ -139,7 +139,7 @@ class _Details(NamedTuple):
 
 
 class _Detailer(NamedTuple):
-    """A pure, picklable task."""
+    """`details` is a pure, picklable task."""
 
     scores: Scores
     cut: float
@@ -147,7 +147,7 @@ class _Detailer(NamedTuple):
     known: _Known | None
     explanation: Explanation | None
 
-    def __call__(self, window: Window) -> tuple[_Details, Edges] | None:
+    def details(self, window: Window) -> tuple[_Details, Edges] | None:
         best, target = self._cells(window)
         if not len(target):
             return None
@@ -192,7 +192,7 @@ class _Detailer(NamedTuple):
 def _gather(job: Job, detailer: _Detailer) -> tuple[_Details, list[Edges]]:
     """Over the tiles in which the seeds were found."""
     band, parts, edges, length = detailer.scores.band, [], [], 0
-    for part, own in filter(None, job.map(detailer, job.tiles(band.grid, [detailer.scores.reader]))):
+    for part, own in filter(None, job.map(detailer.details, job.tiles(band.grid, [detailer.scores.reader]))):
         parts.append(part)
         edges.append(own)
         length += len(own[0])
@@ -220,9 +220,9 @@ def _describe(job: Job, detailer: _Detailer) -> list[Target]:
     for at, (area, total, peak) in enumerate(zip(patches.area, patches.total, patches.peak)):
         job.check()
         figures = area * grid.cell_km2, scores.sign * peak, scores.sign * total / area, x[at], y[at]
-        near = (None, None) if known is None else (int(deposits[at]), float(nearest[at]))
+        inside, distance = (None, None) if known is None else (int(deposits[at]), float(nearest[at]))
         reasons = _reasons(explanation, contributions[at] / area, details.at_summit[summit[at]]) if explanation else []
-        targets.append(Target(at + 1, *figures, *near, reasons, next(shapes)))
+        targets.append(Target(at + 1, *figures, inside, distance, reasons, next(shapes)))
     return targets
 
 

@@ -66,7 +66,7 @@ class Trial:
 
     def _run(self, left_out: Sequence[int], mapper: Mapper) -> list[dict[str, Skill]]:
         fitter = _Fitter.of(self)
-        fitted = mapper(fitter, product(left_out, range(self.folds.rounds), self.methods))
+        fitted = mapper(fitter.fit, product(left_out, range(self.folds.rounds), self.methods))
         results = []
         for _ in left_out:
             spans = {name: np.empty((2, len(self.blocks))) for name in (*self.methods, CONSENSUS)}
@@ -99,7 +99,7 @@ def _gain(whole: Skill, lacking: Skill) -> Mapping[str, float]:
 
 
 class _Fitter(NamedTuple):
-    """A pure, picklable task: fits one method in one fold, and scores what the fold held out."""
+    """`fit` is a pure, picklable task: it fits one method in one fold, and scores what the fold held out."""
 
     layers: Sequence[Layer]
     cells: Batch
@@ -117,7 +117,7 @@ class _Fitter(NamedTuple):
         cell_km2 = training.cells * training.cell_km2 / cells.total_area()
         return cls(training.layers, cells, training.deposits, cell_km2, training.unit_km2, trial.folds, trial.options)
 
-    def __call__(self, task: tuple[int, int, str]) -> tuple[np.ndarray, _Scored]:
+    def fit(self, task: tuple[int, int, str]) -> tuple[np.ndarray, _Scored]:
         scored = self._score(*task)
         ranks = AreaRanks(scored.cells, self.cells.weights)
         return scored.spans(self.cells.weights), _Scored(*map(ranks, scored))

@@ -29,13 +29,13 @@ class Folds(NamedTuple):
 def block_folds(deposits: np.ndarray, cells: np.ndarray, count: int, seed: int) -> Folds:
     """From rows of east and north. The blocks are dealt at random, each to the fold with the fewest deposits."""
     _places(deposits)
-    random = np.random.default_rng(seed)
-    blocks = Blocks.holding(deposits, BLOCKS_PER_FOLD * count, random.random(2))
+    generator = np.random.default_rng(seed)
+    blocks = Blocks.holding(deposits, BLOCKS_PER_FOLD * count, generator.random(2))
     known, block = np.unique(blocks.of(np.concatenate([deposits, cells])), return_inverse=True)
     sizes = np.bincount(block[: len(deposits)], minlength=len(known))
-    held = np.zeros(min(count, np.count_nonzero(sizes)))
-    fold = random.permutation(len(known)) % len(held)
-    for index in random.permutation(np.flatnonzero(sizes)).tolist():
+    held = np.zeros(min(count, int(np.count_nonzero(sizes))))
+    fold = generator.permutation(len(known)) % len(held)
+    for index in generator.permutation(np.flatnonzero(sizes)).tolist():
         fold[index] = held.argmin()
         held[fold[index]] += sizes[index]
     return Folds(fold[block[: len(deposits)]], fold[block[len(deposits) :]], blocks.side)
