@@ -32,40 +32,53 @@ SAMPLE_LAYERS = (
 Files = Mapping[str, Path]  # by title, from the top down
 
 
-def add_sample(project: QgsProject) -> None:
-    """Adds the sample's layers as a group, and gives the project their CRS and extent."""
-    group = project.layerTreeRoot().addGroup("Murchison sample")
+def add_sample(project: QgsProject, sample: Path = SAMPLE) -> None:
+    """Adds the sample's layers as a group. An empty project takes their CRS and extent."""
+    layers = []
     for name, title, symbol, properties in SAMPLE_LAYERS:
-        layer = _add(project, group, QgsVectorLayer(f"{SAMPLE}|layername={name}", title))
-        layer.renderer().setSymbol(symbol.createSimple(properties))
-    project.setCrs(layer.crs())
-    project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(layer.extent(), layer.crs()))
+        layers.append(_opened(QgsVectorLayer(f"{sample}|layername={name}", title)))
+        layers[-1].renderer().setSymbol(symbol.createSimple(properties))
+    if not project.count():  # before the first layer, or QGIS asks for a datum transformation
+        project.setCrs(layers[-1].crs())
+        project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(layers[-1].extent(), layers[-1].crs()))
+    group = project.layerTreeRoot().addGroup("Murchison sample")
+    for layer in layers:
+        group.addLayer(project.addMapLayer(layer, False))
+
+
+def add_files(project: QgsProject, heading: str, files: Files, kind: Any = QgsRasterLayer) -> None:
+    """As a group in which the first one shows. Rasters bring their own styles."""
+    group = project.layerTreeRoot().addGroup(heading)
+    for title, file in files.items():
+        group.addLayer(project.addMapLayer(_opened(kind(str(file), title)), False))
+    for node in group.children()[1:]:
+        node.setItemVisibilityChecked(False)
+        node.setExpanded(False)
 
 
 def write_project(
-    path: Path, rasters: Files | None = None, tables: Files | None = None, targets: Path | None = None
+    path: Path,
+    rasters: Files | None = None,
+    tables: Files | None = None,
+    targets: Path | None = None,
+    sample: Path = SAMPLE,
 ) -> None:
-    """Targets lie over the sample, and that over the rasters, which bring their own styles. The first one shows."""
+    """Targets lie over the sample, and that over the rasters."""
     project = QgsProject()
-    root = project.layerTreeRoot()
+    add_sample(project, sample)
     if targets:
-        _add(project, root, QgsVectorLayer(str(targets), "Targets")).loadNamedStyle(TARGET_STYLE)
-    add_sample(project)
-    for heading, files, kind in (("Maps", rasters, QgsRasterLayer), ("Tables", tables, QgsVectorLayer)):
-        if files:
-            group = root.addGroup(heading)
-            for title, file in files.items():
-                _add(project, group, kind(str(file), title))
-            for node in group.children()[1:]:
-                node.setItemVisibilityChecked(False)
-                node.setExpanded(False)
+        layer = project.addMapLayer(_opened(QgsVectorLayer(str(targets), "Targets")), False)
+        layer.loadNamedStyle(TARGET_STYLE)
+        project.layerTreeRoot().insertLayer(0, layer)
+    if rasters:
+        add_files(project, "Maps", rasters)
+    if tables:
+        add_files(project, "Tables", tables, QgsVectorLayer)
     if not project.write(str(path)):
         raise InputError(f"Cannot write {path}: {project.error()}")
 
 
-def _add(project: QgsProject, group: Any, layer: Any) -> Any:
+def _opened(layer: Any) -> Any:
     if not layer.isValid():
         raise InputError(f"Cannot open {layer.source()}. It may be missing or damaged.")
-    project.addMapLayer(layer, False)
-    group.addLayer(layer)
     return layer

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import importlib
 import pkgutil
 import traceback
 from collections.abc import Iterator
 
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
-from qgis.core import Qgis, QgsApplication, QgsMessageLog, QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.core import Qgis, QgsApplication, QgsMessageLog, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .about import PLUGIN_FOLDER, TITLE, version
+from .readymodel import ReadyModel
 from .run import SCHEDULER_SETTING
 from .tool import GROUPS, Tool
 
@@ -52,7 +52,7 @@ class Provider(QgsProcessingProvider):
 
     def _add_models(self) -> None:
         for path in sorted((PLUGIN_FOLDER / "algorithms" / "models").glob("*.model3")):
-            model = QgsProcessingModelAlgorithm()
+            model = ReadyModel()
             if model.fromFile(str(path)):
                 self.addAlgorithm(model)
             else:
@@ -64,7 +64,8 @@ def tool_classes() -> Iterator[type[Tool]]:
     for group in GROUPS:
         for found in pkgutil.iter_modules([str(PLUGIN_FOLDER / "algorithms" / group)]):
             try:
-                module = importlib.import_module(f".{group}.{found.name}", __package__)
+                # QGIS watches __import__, and not importlib, for what to forget when the plugin is updated.
+                module = __import__(f"{__package__}.{group}.{found.name}", fromlist=["__name__"])
             except Exception:
                 _log(traceback.format_exc())
                 continue

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from html import escape
 from typing import Any, ClassVar
 
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingException, QgsProcessingParameterDefinition
@@ -11,9 +12,12 @@ from qgis.PyQt.QtGui import QIcon
 from ..core.errors import Cancelled, InputError
 from . import parameters as p
 from .about import PLUGIN_FOLDER
+from .delimited import UNREADABLE
+from .manual import page_url
 from .run import SCHEDULER, Run, start_run
 
 GROUPS = {
+    "start": "Get started",
     "prepare": "Prepare evidence",
     "treat": "Treat evidence",
     "model": "Model",
@@ -62,7 +66,11 @@ class Tool(QgsProcessingAlgorithm):
         return self.paragraphs()[0]
 
     def shortHelpString(self) -> str:
-        return "\n".join(self.paragraphs())
+        """QGIS shows it as HTML, in which an assay such as <0.01 would swallow the rest."""
+        return escape("\n".join(self.paragraphs()), quote=False)
+
+    def helpUrl(self) -> str:
+        return page_url(self.PAGE)
 
     def svgIconPath(self) -> str:
         return str(PLUGIN_FOLDER / "icons" / f"{self.ID}.svg")
@@ -82,6 +90,11 @@ class Tool(QgsProcessingAlgorithm):
         if self.TILED:
             about = "Such as tcp://host:8786. Empty uses the address in Processing's options, or else this computer."
             self.addParameter(p.advanced(p.text(SCHEDULER, "Dask scheduler address", about)))
+
+    def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
+        """QGIS says 'not found' of a text file that it finds but can't parse."""
+        valid, message = super().checkParameterValues(parameters, context)
+        return valid, f"{message}. {UNREADABLE}" if "delimitedtext:" in message else message
 
     def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         try:
