@@ -37,6 +37,7 @@ def scikit_learn(data, out):
 
 
 def fitted(job, data, tool, layers, given_as, weighting, deposits=500):
+    job.expect(5)
     stack = build_stack(job, **{given_as.lower(): bands(layers(data))})
     survey = survey_stack(job, stack, shapes(data.deposits(deposits)).points())
     return survey, FITS[tool](survey.training(job), weighting).model
@@ -105,6 +106,7 @@ CASES = [
     fitting("logisticregression", "three rasters", measurements, **LARGE),
     fitting("logisticregression", "8 layers of 20 classes", classes, "CATEGORICAL"),
     fitting("logisticregression", "100,000 deposits", measurements, deposits=100_000, **LARGE),
+    fitting("logisticregression", "30 layers", lambda data: data.classes(30), **LARGE),
     fitting("modifiedwofe", "8 classed layers", classes),
     fitting("modifiedwofe", "3 layers of 20 classes", lambda data: data.classes(3), "CATEGORICAL", **LARGE),
     fitting("modifiedwofe", "8 Float32 layers", measurements),
