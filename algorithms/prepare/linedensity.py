@@ -3,7 +3,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from ...core.raster.linedensity import MEASURES, line_density
+from ...core.raster.writing import Written
 from .. import parameters as p
 from .. import styles
 from ..run import Run
@@ -44,5 +47,12 @@ class LineDensity(Tool):
         name = f"{'Density' if measure == 'length' else 'Intersections'} of {shapes.name}"
         name = run.text("NAME") or name + (f" striking {strike[0]:g}–{strike[1]:g}°" if strike else "")
         written = line_density(run.job, shapes, run.band("GRID"), run.path("OUTPUT"), name, radius, measure, strike)
-        run.style("OUTPUT", written, styles.measurements(written))
+        run.style("OUTPUT", written, _style(written))
         return {}
+
+
+def _style(written: Written) -> styles.Style:
+    """Most ground has no line at all. It gets one colour, and the rest share the others."""
+    positive = written.preview[written.preview > 0]
+    zeros = np.zeros(len(positive) // (len(styles.LIGHT_TO_DARK) - 1) + 1, positive.dtype)
+    return styles.measurements(written._replace(preview=np.append(zeros, positive)))

@@ -48,7 +48,7 @@ def align_bands(job: Job, bands: Sequence[Band], study_grid: Band | None = None)
         _require_overlap(band, study_grid or bands[0])
     grid = working_grid(bands, study_grid)
     readers = [reader_on(job, band, grid) for band in bands]
-    return Aligned(grid, unique_names(bands), readers, study_grid and footprint(study_grid))
+    return Aligned(grid, unique_names(bands), readers, None if study_grid is None else footprint(study_grid))
 
 
 def _require_overlap(band: Band, other: Band) -> None:

@@ -14,10 +14,11 @@ from ..errors import InputError
 from ..wording import counted, number
 from .aligned import Aligned, align_bands
 from .band import Band
+from .costly import tiles_at_cost, write_tiles
 from .grid import Window
-from .job import Blocked, Job
+from .job import Job
 from .scene import without_border
-from .writing import RasterOutput, Written, write_raster
+from .writing import RasterOutput, Written
 
 VALUES_AT_ONCE = 1 << 16
 
@@ -35,10 +36,8 @@ class Variables:
             raise InputError("Principal components need at least two bands. Choose an image, or several rasters.")
         return cls(align_bands(job, without_border(job, bands), grid), log)
 
-    @property
-    def sources(self) -> list[Blocked]:
-        """Twice over, for smaller tiles: every layer is held as read, as floats and as scores."""
-        return self.layers.sources * 2
+    def tiles(self, job: Job) -> list[Window]:
+        return tiles_at_cost(job, self.layers.grid, self.layers.sources, 4 * len(self.layers.names))
 
     def read(self, window: Window) -> tuple[np.ndarray, np.ndarray, int]:
         """One flat row per layer; the cells to leave out; and how many of those only lack a logarithm."""
@@ -60,7 +59,7 @@ def find_components(job: Job, variables: Variables, matrix: str = "correlation")
     job.expect(2)
     count = len(variables.layers.names)
     total, zeros = Moments.of(np.empty((count, 0))), 0
-    for moments, more in job.map(partial(_moments, variables), job.tiles(variables.layers.grid, variables.sources)):
+    for moments, more in job.map(partial(_moments, variables), variables.tiles(job)):
         total, zeros = total.merged(moments), zeros + more
     if zeros:
         job.warn(f"{counted(zeros, 'cell')} held 0, which has no logarithm, and became nodata.")
@@ -72,7 +71,7 @@ def write_scores(
 ) -> Written:
     """One band for each component in `names`, which counts them from 0."""
     task = partial(_scores, variables, components, list(names))
-    return write_raster(job, variables.layers.grid, RasterOutput(path, list(names.values())), task, variables.sources)
+    return write_tiles(job, variables.layers.grid, RasterOutput(path, list(names.values())), task, variables.tiles(job))
 
 
 def _moments(variables: Variables, window: Window) -> tuple[Moments, int]:

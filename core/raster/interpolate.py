@@ -16,10 +16,11 @@ from ..inverse_distance import BLOCK, InverseDistance, sample_spacing
 from ..wording import counted, number
 from .areas import Mask, footprint
 from .band import Band
+from .costly import tiles_at_cost, write_tiles
 from .crs import crs_name
 from .grid import Grid, Window
 from .job import Job
-from .reach import cell_size, require_reach, write_costly
+from .reach import cell_size, require_reach
 from .shapes import Points
 from .writing import RasterOutput, Written
 
@@ -49,7 +50,7 @@ def interpolate(
     # Where there is a sample to every cell, each cell costs a search of its own.
     pairs = len(surfaces) * gridding.neighbours * (2 + 30 * min(len(xy) / (cells.width * cells.height), 1))
     task = partial(_gridded, cells, surfaces, gridding.log, mask)
-    return write_costly(job, cells, RasterOutput(path, list(elements)), task, mask, pairs)
+    return write_tiles(job, cells, RasterOutput(path, list(elements)), task, tiles_at_cost(job, cells, [mask], pairs))
 
 
 def _surface(job: Job, points: Points, xy: np.ndarray, assays: Assays, grid: Grid, how: Gridding) -> InverseDistance:

@@ -16,11 +16,12 @@ from ..segments import subdivide, within_strike
 from ..wording import counted, number
 from .areas import Mask, footprint
 from .band import Band
+from .costly import tiles_at_cost, write_tiles
 from .crs import crs_name, same_crs, transform_points
 from .distance import Strike
 from .grid import Grid, Window
 from .job import Job
-from .reach import require_reach, write_costly
+from .reach import require_reach
 from .shapes import POINT, STRAIGHT_ENOUGH, Shapes, straight_length
 from .writing import RasterOutput, Written
 
@@ -51,7 +52,8 @@ def line_density(
     pieces = _Pieces.of(found, cells, radius, measure == "intersections")
     spans = np.diff(pieces.boxes.reshape(-1, 2, 2).clip(0, [cells.width, cells.height]), axis=1)
     pairs = spans.prod(axis=2).sum() / (cells.width * cells.height) if radius else 0
-    return write_costly(job, cells, RasterOutput(path, [name]), partial(_densities, pieces, mask), mask, pairs)
+    tiles = tiles_at_cost(job, cells, [mask], pairs)
+    return write_tiles(job, cells, RasterOutput(path, [name]), partial(_densities, pieces, mask), tiles)
 
 
 def _on_grid(job: Job, shapes: Shapes, grid: Grid, radius: float, crossings: bool, strike: Strike | None) -> np.ndarray:

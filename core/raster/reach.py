@@ -1,19 +1,12 @@
-"""What the tools share that look a given distance around each cell."""
+"""Radii and other distances around a cell."""
 
 from __future__ import annotations
 
-from typing import Callable
-
-import numpy as np
-
 from ..errors import InputError
 from ..wording import number
-from .grid import Grid, Window
-from .job import Blocked, Job
-from .writing import BLOCK, RasterOutput, RasterWriter, Written
+from .grid import Grid
 
 MAX_REACH = 2_000_000  # metres
-PAIRS_PER_TILE = 1 << 24  # of a cell and a feature: a fraction of a second
 
 
 def cell_size(grid: Grid) -> float:
@@ -30,17 +23,3 @@ def require_reach(grid: Grid, metres: float, what: str) -> None:
         )
     if metres > MAX_REACH:
         raise InputError(f"{what} is {number(metres)} m; the limit is {number(MAX_REACH)} m.")
-
-
-def write_costly(
-    job: Job, grid: Grid, output: RasterOutput, task: Callable[[Window], np.ndarray], source: Blocked, pairs: float
-) -> Written:
-    """`write_raster` for work of so many `pairs` per cell, in tiles small enough that cancelling stays quick."""
-    height, width = job.tile_shape(grid.width, [source])
-    while height * width * pairs > PAIRS_PER_TILE and height > 16:
-        height, width = (height, width // 2) if width > BLOCK else (height // 2, width)
-    tiles = grid.tiles(height, width)
-    with RasterWriter(job, grid, output, tiles) as writer:
-        for window, values in zip(tiles, job.map(task, tiles)):
-            writer.write(window, values)
-    return writer.written
