@@ -63,6 +63,15 @@ def test_nothing_leaks_from_twelve_layers_of_noise():
     assert np.mean(fits, axis=0).min() > 0.58
 
 
+def test_no_training_deposit_lies_next_to_a_held_out_one():
+    places = np.random.default_rng(0).uniform(0, 1000, (400, 2))
+    folds = block_folds(places, places, count=5, seed=1)
+    assert np.bincount(folds.deposits) == approx([80] * 5, abs=25)
+    for fold in range(5):
+        gaps = places[folds.trained_on(fold)[0], None] - places[folds.deposits == fold]
+        assert np.linalg.norm(gaps, axis=2).min() >= folds.block_size / 5
+
+
 def test_the_maps_are_those_of_the_methods(run, district):
     result = run("comparemethods", **district[1], TABLE=True, DISAGREEMENT=True)
     alone = {method: run(tool, **district[1], **options) for method, (tool, options) in TOOLS.items()}
@@ -82,7 +91,7 @@ def test_folds_equal_the_tools_run_by_hand(run, tmp_path, district):
     folds = block_folds(*places, count=3, seed=7)
     ranks = np.empty((len(TOOLS) + 1, len(cells[0])))
     for fold in range(3):
-        area = write_raster(tmp_path / f"fold{fold}.tif", folds.cells.reshape(SIDE, SIDE) != fold)
+        area = write_raster(tmp_path / f"fold{fold}.tif", (folds.barred_cells != fold).all(axis=0).reshape(SIDE, SIDE))
         maps = [run(tool, **inputs, **options, TRAINING_AREA=area)["OUTPUT"] for tool, options in TOOLS.values()]
         maps = [area_ranks(read_raster(path)) for path in maps]
         for row, own in zip(ranks, [*maps, area_ranks(np.mean(maps, axis=0))]):

@@ -56,7 +56,9 @@ class Trial:
         sample, layers = self.training.sample, self.training.layers
         kept = np.sort(np.random.default_rng(seed).permutation(sample.size)[:CELLS_PER_LAYER_TRIAL])
         training = replace(self.training, sample=sample.take(kept))
-        trial = replace(self, training=training, folds=self.folds._replace(cells=self.folds.cells[kept]))
+        trial = replace(
+            self, training=training, folds=self.folds._replace(barred_cells=self.folds.barred_cells[:, kept])
+        )
         whole, *lacking = trial._run([NO_LAYER, *range(len(layers))], mapper)
         return [
             {"layer": layer.name, "method": method, **_gain(whole[method], skill)}
@@ -129,10 +131,10 @@ class _Fitter(NamedTuple):
         cells, deposits = (
             Batch([both.layers[at] for at in used], both.weights) for both in (self.cells, self.deposits)
         )
-        ground = cells.take(np.flatnonzero(self.folds.cells != fold))
+        examples, ground = (own.take(index) for own, index in zip((deposits, cells), self.folds.trained_on(fold)))
         layers = [_within(self.layers[index], own.known()) for index, own in zip(used, ground.layers)]
         try:
-            training = Training.in_memory(layers, ground, deposits.take(~held), self.cell_km2, self.unit_km2)
+            training = Training.in_memory(layers, ground, examples, self.cell_km2, self.unit_km2)
             model = METHODS[method](training, self.options)
         except InputError as error:
             raise InputError(f"Cannot fit {method} without the deposits of fold {fold + 1}. {error}") from None
