@@ -2,7 +2,7 @@
 
 import numpy as np
 import support
-from data import Small, bands, shapes
+from data import Large, Small, bands, shapes
 from harness import Case
 from osgeo import gdal
 
@@ -70,24 +70,24 @@ def peer(tool, parameters):
     return {tool: prepare}
 
 
-def density_case(name, cells, measure="length", **options):
-    return case(
-        f"linedensity, {name}",
-        lambda data: {
-            "INPUT": data.faults(),
-            "GRID": data.grid(),
-            "RADIUS": cells * data.cell_size,
-            "MEASURE": measure,
-        },
-        lambda job, data, path: line_density(
-            job, shapes(data.faults()), grid_of(data), path, name, cells * data.cell_size, measure
-        ),
-        **options,
-    )
+def density_case(name, cells, measure="length", part=lambda data: data, **options):
+    def parameters(data):
+        return {"INPUT": data.faults(), "GRID": data.grid(), "RADIUS": cells * data.cell_size, "MEASURE": measure}
+
+    def work(job, data, path):
+        data = part(data)
+        line_density(job, shapes(data.faults()), grid_of(data), path, name, cells * data.cell_size, measure)
+
+    return case(f"linedensity, {name}", lambda data: parameters(part(data)), work, **options)
+
+
+def capped(data):
+    """QGIS's own line density takes minutes on anything larger."""
+    return Large(min(data.side, 1500))
 
 
 def native_density(data):
-    return {"INPUT": data.faults(), "RADIUS": 10 * data.cell_size, "PIXEL_SIZE": data.cell_size}
+    return {"INPUT": capped(data).faults(), "RADIUS": 10 * data.cell_size, "PIXEL_SIZE": data.cell_size}
 
 
 def gridding_case(cells_each, reach):
@@ -163,7 +163,10 @@ def cell_minimum(data):
 
 CASES = [
     density_case("per cell", 0),
-    density_case("radius of 10 cells", 10, peers=peer("native:linedensity", native_density)),
+    density_case("radius of 10 cells", 10),
+    density_case(
+        "on 1,500² at most", 10, part=capped, sizes=("large",), peers=peer("native:linedensity", native_density)
+    ),
     density_case("radius of 50 cells", 50, sizes=("large",)),
     density_case("intersections", 10, "intersections"),
     gridding_case(400, 50),
