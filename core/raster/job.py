@@ -10,6 +10,8 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import Any, Callable, Protocol, TypeVar
 
+import numpy as np
+
 from ..errors import Cancelled
 from .grid import Grid, Window
 from .library import release_cache
@@ -74,6 +76,8 @@ class Job:
         self._done, self.passes_left = 0.0, 1
 
     def __enter__(self) -> Job:
+        # Once glibc has freed a block this large it reuses tile-sized ones, instead of faulting in new pages for each.
+        np.empty(31 << 20, np.uint8)
         return self
 
     def __exit__(self, error_type: Any, *_: Any) -> None:
