@@ -202,7 +202,10 @@ def test_reprojected_layers_land_in_the_right_place(district, cell):
     posterior = read_raster(result["OUTPUT"])
     assert (posterior[:, 58:] == posterior.max()).all()
     assert (posterior[:, :54] == posterior.min()).all()
-    assert f"aligned to the grid from GDA94 / Australian Albers ({'average' if cell < 60 else 'bilinear'})" in district.run.log
+    assert (
+        f"aligned to the grid from GDA94 / Australian Albers ({'average' if cell < 60 else 'bilinear'})"
+        in district.run.log
+    )
 
 
 def test_finer_classes_take_the_commonest(district):
