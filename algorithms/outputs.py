@@ -97,13 +97,20 @@ class Outputs(Inputs):
 
     def on_load(self, name: str, apply: Callable[[QgsMapLayer], Any], title: str = "") -> None:
         """Call `apply` with the layer if Processing loads it. `title` replaces the parameter's label as its name."""
-        destination = self._files.get(name) or self._sinks.get(name)
-        if destination and self.context.willLoadLayerOnCompletion(destination):
-            details = self.context.layerToLoadOnCompletionDetails(destination)
-            if title and details.name in (name, self.tool.parameterDefinition(name).description()):
-                details.name = title
+        if details := self._title_on_load(name, title):
             _post_processors.append(_Styler(apply))
             details.setPostProcessor(_post_processors[-1])
+
+    def _title_on_load(self, name: str, title: str = "") -> Any:
+        """How Processing will load the output, if it will. A model would call it OUTPUT or TABLE."""
+        destination = self._files.get(name) or self._sinks.get(name)
+        if not (destination and self.context.willLoadLayerOnCompletion(destination)):
+            return None
+        details = self.context.layerToLoadOnCompletionDetails(destination)
+        label = self.tool.parameterDefinition(name).description()
+        if details.name in (name, label):
+            details.name = title or label
+        return details
 
     def write_table(self, name: str, columns: Columns, rows: Iterable[Mapping[str, Any]]) -> None:
         self.write_features(name, make_fields(columns), (make_feature(columns, row) for row in rows))
@@ -150,3 +157,4 @@ class Outputs(Inputs):
             self._sinks[name] = identifier
         elif count and QgsVectorLayer(identifier).featureCount() != count:  # closing reports no errors
             raise InputError(f"Cannot write all of {self.path(name)}. Check that the disk is not full.")
+        self._title_on_load(name)

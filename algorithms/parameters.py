@@ -142,7 +142,7 @@ def deposits(optional: bool = False) -> Parameter:
         "Known occurrences, in any CRS. A polygon counts as one point inside it. If the table also holds barren "
         "holes, filter the layer, or select the deposits and tick 'Selected features only'."
     )
-    return features("DEPOSITS", "Known deposits", about, optional=optional)
+    return features("DEPOSITS", "Known deposits", about, (POINTS, POLYGONS), optional)
 
 
 def band() -> Parameter:

@@ -5,7 +5,15 @@ import sys
 
 import numpy as np
 import pytest
-from qgis.core import QgsCoordinateReferenceSystem, QgsProcessingContext, QgsProject, QgsVectorLayer
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
+    QgsProject,
+    QgsVectorLayer,
+)
 from qgis.gui import QgsGui, QgsProcessingGui
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QTextDocumentFragment
@@ -110,6 +118,26 @@ def test_the_sample_leads_to_the_tutorials_map(run, project, murchison):
     tutorial = " ".join(read_text(ROOT / "help" / "tutorial.md").split())
     assert f"AUC of {result['AUC']:.2f}" in tutorial
     assert f"{result['CI_RATIO']:.1f} times" in tutorial
+
+
+def test_dialogs_do_not_offer_faults_as_deposits(tools, run, project):
+    run("loadsample")
+    for tool in tools:
+        if definition := tool.parameterDefinition("DEPOSITS"):
+            offered = QgsProcessingUtils.compatibleVectorLayers(project, definition.dataTypes())
+            assert offered[0].name() == "Gold deposits", tool.name()
+
+
+def test_a_ready_models_results_load_under_telling_names(qgis, project, murchison):
+    model = qgis.processingRegistry().createAlgorithmById("prospectivity:structure_wofe_regression")
+    layers = {"AREA": "study_area", "HOST": "greenstone", "FAULTS": "faults", "DEPOSITS": "gold"}
+    parameters = {"CELL_SIZE": 4000, **{name: murchison[layer] for name, layer in layers.items()}}
+    for name in ("wofe:OUTPUT", "regression:OUTPUT", "compare:TABLE"):
+        parameters[name] = QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", project)
+    context = QgsProcessingContext()
+    assert model.run(parameters, context, QgsProcessingFeedback())[1]
+    names = {details.name for details in context.layersToLoadOnCompletion().values()}
+    assert names == {"Weights of evidence", "Logistic regression", "Validation table"}
 
 
 def test_an_open_project_keeps_its_layers_crs_and_file(run, project, tmp_path):

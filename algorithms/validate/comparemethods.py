@@ -43,7 +43,7 @@ class CompareMethods(Tool):
         Classic, graded and modified weights of evidence, logistic regression and evidential belief are each refitted
         several times, with blocks of ground and their deposits held out in turn. So is the consensus.
 
-        The report also shows how much each layer adds, and the second map shows where the methods disagree.
+        The report also shows how much each layer adds, and a second map can show where the methods disagree.
     """
 
     def declare(self) -> Iterable[Any]:
@@ -60,7 +60,7 @@ class CompareMethods(Tool):
             p.integer("CLASSES", "Classes for evidential belief", classes, PERCENTILE_CLASSES, 2, MOST_RANGES)
         )
         for name, (_, label, about, _) in RASTERS.items():
-            yield p.raster_output(name, label, about)
+            yield p.raster_output(name, label, about, by_default=name == "OUTPUT")
         yield p.features_output("TABLE", "Comparison table", "Each method on held-out (test) and on training deposits.")
         yield p.features_output(
             "LAYER_TABLE", "Layer table", "The held-out skill that each layer adds.", by_default=False

@@ -43,7 +43,7 @@ class Validate(Tool):
         yield p.rasters("MAPS", "Maps on which high values are good", high, optional=True)
         yield p.rasters("LOW_MAPS", "Maps on which low values are good", low, optional=True)
         yield p.deposits()
-        yield p.features("TEST_DEPOSITS", "Test deposits", test, optional=True)
+        yield p.features("TEST_DEPOSITS", "Test deposits", test, (p.POINTS, p.POLYGONS), optional=True)
         yield p.area("STUDY_AREA", "Study area", "Polygons or a raster. Empty means wherever every map has a value.")
         yield p.advanced(p.switch("ONE_PER_CELL", "Count deposits in one cell once", once))
         yield p.features_output("TABLE", "Validation table", "AUC and deposits captured, by map and set of deposits.")
