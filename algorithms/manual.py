@@ -16,7 +16,7 @@ from .about import PLUGIN_FOLDER, TITLE
 SOURCE = PLUGIN_FOLDER / "help"
 PAGE = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><title>{title}</title><style>
-body {{ font: 16px/1.5 system-ui, sans-serif; color: #1f2933; max-width: 56em; margin: 1.5em auto; padding: 0 1em }}
+body {{ font: 16px/1.5 system-ui, sans-serif; color: #1f2933; max-width: 60em; margin: 1.5em auto; padding: 0 1em }}
 a {{ color: #27519f }}
 img {{ max-width: 100% }}
 table {{ border-collapse: collapse; margin: 1em 0; font-size: 0.94em }}
@@ -24,11 +24,11 @@ td {{ border-bottom: 1px solid #d9dee3; padding: 0.3em 0.7em; vertical-align: to
 td p {{ margin: 0 }}
 tr:first-child {{ font-weight: 600; background: #f3f5f7 }}
 code {{ background: #f3f5f7 }}
-pre {{ background: #f3f5f7; padding: 0.7em; overflow-x: auto }}
+pre {{ background: #f3f5f7; padding: 0.7em; font-size: 13px; white-space: pre-wrap }}
 </style></head><body><nav><a href="{contents}">{plugin} manual</a></nav>{body}</body></html>
 """
 # The only styles of Qt's that carry meaning. The rest fix fonts, sizes and margins.
-MEANINGS = {"font-weight": "strong", "font-style": "em"}
+MEANINGS = {"font-weight:[67]00": "strong", "font-style:italic": "em"}
 CODE = re.compile(r"```\w*\n(.*?)```|`([^`]+)`", re.DOTALL)
 
 
@@ -72,7 +72,8 @@ def as_html(markdown: str, contents: str) -> str:
 def _rendered(markdown: str) -> str:
     document = QTextDocument()
     document.setDefaultFont(QFont("sans-serif", 12, QFont.Weight.Normal, False))  # styles are written relative to it
-    document.setMarkdown(markdown)
+    # Some versions lose bold text that starts a list item, unless something invisible comes first.
+    document.setMarkdown(re.sub(r"^(-|\d+\.) \*\*", "\\1 \N{WORD JOINER}**", markdown, flags=re.MULTILINE))
     return re.split("</?body[^>]*>", document.toHtml())[1]
 
 
@@ -89,8 +90,8 @@ def anchor(heading: str) -> str:
 
 def _plain_span(span: re.Match[str]) -> str:
     style, text = span.groups()
-    for name, tag in MEANINGS.items():
-        text = f"<{tag}>{text}</{tag}>" if name in style else text
+    for meaning, tag in MEANINGS.items():
+        text = f"<{tag}>{text}</{tag}>" if re.search(meaning, style) else text
     return text
 
 

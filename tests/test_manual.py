@@ -47,21 +47,22 @@ def file_of(url):
     return Path(url2pathname(urlparse(url).path))
 
 
+def run_examples(page, folder, profile):
+    script, environment = script_of(page), {**profile, "SAMPLE": str(HELP / "sample" / "murchison.gpkg")}
+    environment["PYTHONPATH"] = os.pathsep.join([str(PLUGINS), profile.get("PYTHONPATH", "")])
+    if "plugins enable" in script:  # which fails the second time
+        environment["QGIS_CUSTOM_CONFIG_PATH"] = str(folder / "profile")
+    command = ["bash", "-euxo", "pipefail", "-c", script]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=600)
+
+
 @pytest.fixture(scope="module")
 def examples(request, tmp_path_factory):
     """The chosen pages run side by side, since most of their time goes into starting QGIS."""
-    environment = {**profile_with(PLUGINS), "SAMPLE": str(HELP / "sample" / "murchison.gpkg")}
-    environment["PYTHONPATH"] = os.pathsep.join([str(PLUGINS), environment.get("PYTHONPATH", "")])
     pages = [item.callspec.params["page"] for item in request.session.items if "examples" in item.fixturenames]
     with ThreadPoolExecutor(available_cores()) as pool:
-        options = {"env": environment, "capture_output": True, "text": True, "timeout": 600}
         yield {
-            page: pool.submit(
-                subprocess.run,
-                ["bash", "-euxo", "pipefail", "-c", script_of(page)],
-                cwd=tmp_path_factory.mktemp(page.stem),
-                **options,
-            )
+            page: pool.submit(run_examples, page, tmp_path_factory.mktemp(page.stem), profile_with(PLUGINS))
             for page in pages
         }
 
@@ -106,7 +107,8 @@ def test_web_pages_keep_their_links_tables_and_code(qgis, page):
 
 
 def test_emphasis_and_code_survive(qgis):
-    html = as_html("# Title\n\n**Bold**, *slanted* and `<b>|*x*`.", "index.html")
+    html = as_html("# Title\n\n**Bold**, *slanted* and `<b>|*x*`.\n\n- **First** and second", "index.html")
+    assert "<strong>First</strong> and second</li>" in html
     assert "<p><strong>Bold</strong>, <em>slanted</em> and <code>&lt;b&gt;|*x*</code>.</p>" in html
 
 
