@@ -1,4 +1,4 @@
-"""A QGIS without scipy, statsmodels or Dask, as Debian's is."""
+"""A QGIS without scipy, statsmodels or Dask, which many installations lack."""
 
 import os
 import subprocess
@@ -6,8 +6,6 @@ import subprocess
 import pytest
 from planted_tails import planted, write_csv
 from support import PLUGINS, ROOT, profile_with, qgis_process, read_table, read_text, write_deposits
-
-from prospectivity.algorithms.provider import tool_classes
 
 
 @pytest.fixture(scope="module")
@@ -19,10 +17,15 @@ def bare(tmp_path_factory):
     return {**profile_with(PLUGINS), "PYTHONPATH": os.pathsep.join([str(shadows), os.environ["PYTHONPATH"]])}
 
 
-def test_every_tool_and_model_loads(bare):
-    listing = subprocess.run(["qgis_process", "list"], env=bare, capture_output=True, text=True, check=True).stdout
-    names = [*(tool.ID for tool in tool_classes()), *(path.stem for path in ROOT.glob("algorithms/models/*.model3"))]
-    assert {f"prospectivity:{name}" for name in names} <= set(listing.split())
+def tools_in(environment):
+    listing = subprocess.run(["qgis_process", "list"], env=environment, capture_output=True, text=True, check=True)
+    return {word for word in listing.stdout.split() if word.startswith("prospectivity:")}
+
+
+def test_no_tool_is_lost(bare):
+    tools = tools_in(bare)
+    assert {"prospectivity:interpolate", "prospectivity:extremevalue"} <= tools
+    assert tools == tools_in(profile_with(PLUGINS))
 
 
 def test_the_demo_runs_whole(bare, tmp_path):
@@ -43,7 +46,7 @@ def test_gridding_says_how_to_install_scipy(bare, textbook, tmp_path):
 
 
 def test_thresholds_lose_only_the_tests_that_need_statsmodels(bare, tmp_path):
-    assays = write_csv(tmp_path / "assays.csv", au=planted(0, 4_000))
+    assays = write_csv(tmp_path / "assays.csv", sample=range(4_000), au=planted(0, 4_000))
     outputs = {"OUTPUT": tmp_path / "flagged.gpkg", "REPORT": tmp_path / "report.html"}
     result = qgis_process("extremevalue", bare, INPUT=assays, FIELDS="au", **outputs)
     assert result["EXCEEDANCES"] > 0
