@@ -13,8 +13,8 @@ from support import ROOT, box, qgis_process, read_raster, read_text, write_depos
 from prospectivity.core.cells import Batch, Cells
 from prospectivity.core.errors import InputError
 from prospectivity.core.modelfile import load_model
-from prospectivity.core.raster.coverage import coverage_task
-from prospectivity.core.raster.matching import parse_mapping
+from prospectivity.core.raster.saved.coverage import coverage_task
+from prospectivity.core.raster.saved.matching import parse_mapping
 
 METHODS = ["weightsofevidence", "modifiedwofe", "logisticregression", "evidentialbelief"]
 STORED = ROOT / "tests" / "models"

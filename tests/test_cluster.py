@@ -9,7 +9,10 @@ import pytest
 from distributed import LocalCluster
 from osgeo import gdal
 from qgis.core import QgsProcessingFeedback, QgsSettings
-from support import read_raster
+from support import ROOT, read_raster, read_table
+
+from prospectivity.algorithms.provider import tool_classes
+from prospectivity.core.raster.job import Job
 
 
 @contextmanager
@@ -59,3 +62,36 @@ def test_the_provider_setting_and_an_unreachable_scheduler(district):
 def test_a_scheduler_without_workers(district):
     with local_cluster(0) as empty:
         district.run.fails("has no workers", "weightsofevidence", **district.inputs(SCHEDULER=empty.scheduler_address))
+
+
+def test_every_raster_tool_gives_the_same_on_the_cluster(run, cluster, monkeypatch, tmp_path):
+    """The benchmarks know how to run each tool on the sample."""
+    monkeypatch.syspath_prepend(ROOT / "tests" / "benchmarks")
+    import data
+    from run import all_cases
+
+    monkeypatch.setattr(data, "FOLDER", tmp_path)
+    monkeypatch.setattr(data.Small, "cell_size", 2000)
+    cases = {case.tool: case for case in reversed(all_cases().values()) if "small" in case.sizes}
+    tiled = {tool.ID for tool in tool_classes() if tool.TILED} - {"loadsample"}
+    for tool in sorted(tiled):
+        parameters = cases[tool].parameters(data.Small(), tmp_path)
+        with monkeypatch.context() as patch:
+            results = [contents(run(tool, **parameters))]
+            patch.setattr(Job, "tile_shape", lambda *_: (112, 96))
+            results.append(contents(run(tool, **parameters, SCHEDULER=cluster.scheduler_address)))
+        for name, expected in results[0].items():
+            assert results[1][name] == pytest.approx(expected, rel=1e-6, nan_ok=True), (tool, name)
+
+
+def contents(results):
+    """Rasters as arrays, tables as their numbers."""
+
+    def content(value):
+        if str(value).endswith(".tif"):
+            return read_raster(value)[::3, ::3]
+        if str(value).endswith((".gpkg", ".csv")):
+            return [cell for row in read_table(value) for cell in row.values() if isinstance(cell, float)]
+        return value
+
+    return {name: content(value) for name, value in results.items()}

@@ -7,7 +7,7 @@ from pytest import approx
 from support import CELL, LEFT, TOP, read_table, read_text, write_deposits, write_raster
 
 from prospectivity.core.raster.band import Band
-from prospectivity.core.raster.bestground import Scores, best_ground
+from prospectivity.core.raster.evaluation.bestground import Scores, best_ground
 from prospectivity.core.raster.grid import Grid
 from prospectivity.core.raster.job import Job
 

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.raster.anomalies import map_anomalies
+from ...core.raster.evidence.anomalies import map_anomalies
 from .. import parameters as p
 from .. import styles
 from ..report.anomalies import anomaly_report

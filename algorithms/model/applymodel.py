@@ -10,9 +10,9 @@ from ...core.binning import Classes
 from ...core.errors import InputError
 from ...core.model import PROBABILITY, Model
 from ...core.modelfile import load_model
-from ...core.raster.apply import stack_for, unsurveyed
-from ...core.raster.coverage import Coverage, coverage_task, total_coverage
-from ...core.raster.matching import NOT_SURVEYED, parse_mapping
+from ...core.raster.saved.apply import stack_for, unsurveyed
+from ...core.raster.saved.coverage import Coverage, coverage_task, total_coverage
+from ...core.raster.saved.matching import NOT_SURVEYED, parse_mapping
 from ...core.raster.survey import Survey, survey_stack
 from ...core.training import Layer
 from ...core.wofe.model import WofeModel

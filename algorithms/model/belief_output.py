@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...core.belief.masses import OPERATORS, RESULTS
-from ...core.raster.beliefmaps import belief_output
+from ...core.raster.beliefs.beliefmaps import belief_output
 from ...core.raster.prediction import Results
 from ...core.raster.writing import RasterOutput
 from .. import parameters as p

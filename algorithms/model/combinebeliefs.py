@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
-from ...core.raster.beliefmaps import BeliefMap
-from ...core.raster.combination import combine_beliefs
+from ...core.raster.beliefs.beliefmaps import BeliefMap
+from ...core.raster.beliefs.combination import combine_beliefs
 from .. import parameters as p
 from .. import styles
 from ..run import Run

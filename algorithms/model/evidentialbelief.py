@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.belief.fit import MOST_RANGES, PERCENTILE_CLASSES, fit_belief
-from ...core.raster.lineage import ranges_of
+from ...core.raster.classes.lineage import ranges_of
 from .. import parameters as p
 from ..report.belief import belief_report
 from ..run import Run

@@ -6,7 +6,7 @@ from typing import Any
 from qgis.core import QgsProcessingParameterMatrix
 
 from ...core.belief.expert import read_opinions
-from ...core.raster.opinions import expert_belief
+from ...core.raster.beliefs.opinions import expert_belief
 from .. import parameters as p
 from .. import styles
 from ..layers import plain

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.fuzzy import OPERATORS, Overlay, read_weights
-from ...core.raster.fuzzyoverlay import fuzzy_overlay
+from ...core.raster.evidence.fuzzyoverlay import fuzzy_overlay
 from .. import parameters as p
 from .. import styles
 from ..prepare.aligning import optional_grid, read_grid

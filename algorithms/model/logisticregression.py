@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.raster.coverage import coverage_task, total_coverage
+from ...core.raster.saved.coverage import coverage_task, total_coverage
 from ...core.regression.logistic import MISSING_TREATMENTS, fit_logistic
 from ...core.regression.tables import logistic_table
 from .. import parameters as p

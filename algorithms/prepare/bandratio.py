@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.errors import InputError
-from ...core.raster.bandratio import band_ratio
+from ...core.raster.evidence.bandratio import band_ratio
 from .. import parameters as p
 from .. import styles
 from ..run import Run

@@ -3,8 +3,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.raster.filter import PASSES, filter_band
-from ...core.raster.reach import cell_size
+from ...core.raster.evidence.filter import PASSES, filter_band
+from ...core.raster.evidence.reach import cell_size
 from ...core.wording import number
 from .. import parameters as p
 from .. import styles

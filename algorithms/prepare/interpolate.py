@@ -9,7 +9,7 @@ from qgis.core import QgsWkbTypes
 
 from ...core.assays import read_assays
 from ...core.errors import InputError
-from ...core.raster.interpolate import Gridding, interpolate
+from ...core.raster.evidence.interpolate import Gridding, interpolate
 from ...core.raster.shapes import POINT, Points
 from .. import parameters as p
 from .. import styles

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.raster.linedensity import MEASURES, line_density
+from ...core.raster.evidence.linedensity import MEASURES, line_density
 from ...core.raster.writing import Written
 from .. import parameters as p
 from .. import styles

@@ -7,7 +7,7 @@ from typing import Any
 from ...core.components import MATRICES, Components
 from ...core.errors import InputError
 from ...core.raster.band import Band
-from ...core.raster.components import Variables, find_components, write_scores
+from ...core.raster.evidence.components import Variables, find_components, write_scores
 from ...core.wording import listed
 from .. import parameters as p
 from .. import styles

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.raster.rasterize import rasterize
+from ...core.raster.evidence.rasterize import rasterize
 from .. import parameters as p
 from .. import styles
 from ..run import Run

@@ -6,7 +6,7 @@ from typing import Any
 from qgis.core import QgsProcessingParameterCrs
 
 from ...core.errors import InputError
-from ...core.raster.studygrid import study_grid
+from ...core.raster.evidence.studygrid import study_grid
 from .. import parameters as p
 from .. import styles
 from ..layers import wkt_of

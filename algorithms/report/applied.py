@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...core.model import PROBABILITY, Model
-from ...core.raster.coverage import Coverage
 from ...core.raster.prediction import Prediction
+from ...core.raster.saved.coverage import Coverage
 from ...core.raster.survey import Survey
 from ...core.wording import counted, number, percent
 from .coverage import coverage_table

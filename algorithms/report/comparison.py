@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.raster.comparison import Comparison, describe
+from ...core.raster.evaluation.comparison import Comparison, describe
 from ...core.raster.survey import Survey
 from ...core.validation.consensus import CONSENSUS, DISAGREEMENT
 from ...core.validation.skill import Skill

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...core.raster.coverage import Coverage
+from ...core.raster.saved.coverage import Coverage
 from ...core.wording import number, percent
 from .page import Table
 

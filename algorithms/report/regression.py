@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from ...core.raster.coverage import Coverage
 from ...core.raster.prediction import Prediction
+from ...core.raster.saved.coverage import Coverage
 from ...core.raster.survey import Survey
 from ...core.regression.diagnostics import (
     HIGH_INFLATION,

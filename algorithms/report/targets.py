@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ...core.raster.crs import crs_name
+from ...core.raster.evaluation.preview import preview
+from ...core.raster.evaluation.targets import Target, Targets
 from ...core.raster.job import Job
-from ...core.raster.preview import preview
 from ...core.raster.shapes import Shapes
-from ...core.raster.targets import Target, Targets
 from ...core.raster.writing import Written
 from ...core.wording import counted, listed, number, percent
 from .. import styles

@@ -9,7 +9,7 @@ from typing import Any, Callable
 
 import numpy as np
 
-from ...core.raster.validation import TEST, TRAINING, Validation
+from ...core.raster.evaluation.validation import TEST, TRAINING, Validation
 from ...core.validation.skill import Evaluation
 from ...core.wording import counted, number, percent
 from .page import Caution, Plot, Report, Table

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...core.raster.lineage import EDGES
+from ...core.raster.classes.lineage import EDGES
 from ...core.raster.writing import Written
 from .. import parameters as p
 from .. import styles

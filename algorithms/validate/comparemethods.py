@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.belief.fit import MOST_RANGES, PERCENTILE_CLASSES
-from ...core.raster.comparison import Plan, compare_methods
-from ...core.raster.lineage import PROPOSED, inherited
+from ...core.raster.classes.lineage import PROPOSED, inherited
+from ...core.raster.evaluation.comparison import Plan, compare_methods
 from ...core.raster.writing import RasterOutput
 from ...core.validation.consensus import CONSENSUS, DISAGREEMENT, Options
 from ...core.validation.folds import MOST_FOLDS, SCHEMES

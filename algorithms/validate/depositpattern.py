@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.raster.ground import ground_of
+from ...core.raster.evaluation.ground import ground_of
 from ...core.validation.pattern import SECTOR, deposit_pattern
 from ...core.wording import counted, number
 from .. import parameters as p

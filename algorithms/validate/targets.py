@@ -8,11 +8,11 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
 
 from ...core.errors import InputError
 from ...core.modelfile import load_model
-from ...core.raster.apply import stack_for
 from ...core.raster.band import Band
-from ...core.raster.bestground import Scores
-from ...core.raster.matching import parse_mapping
-from ...core.raster.targets import Explanation, Target, find_targets
+from ...core.raster.evaluation.bestground import Scores
+from ...core.raster.evaluation.targets import Explanation, Target, find_targets
+from ...core.raster.saved.apply import stack_for
+from ...core.raster.saved.matching import parse_mapping
 from ...core.validation.patches import RANKINGS, Listing
 from .. import parameters as p
 from ..model.method import evidence_inputs

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.raster.band import Band
-from ...core.raster.validation import TEST, TRAINING, Validation, validate
+from ...core.raster.evaluation.validation import TEST, TRAINING, Validation, validate
 from .. import parameters as p
 from ..report.validation import validation_report
 from ..run import Run

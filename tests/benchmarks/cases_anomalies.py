@@ -8,7 +8,7 @@ from prospectivity.core.extremes import eqd
 from prospectivity.core.extremes.analysis import Options, analyse
 from prospectivity.core.extremes.finding import flag_assays
 from prospectivity.core.extremes.sample import Sample
-from prospectivity.core.raster.anomalies import map_anomalies
+from prospectivity.core.raster.evidence.anomalies import map_anomalies
 from prospectivity.core.raster.job import Job
 
 PAPER_ROWS = 14_309

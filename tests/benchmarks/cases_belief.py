@@ -4,14 +4,14 @@ from harness import Case
 from prospectivity.core.belief.expert import Opinion
 from prospectivity.core.belief.fit import fit_belief
 from prospectivity.core.belief.masses import RESULTS
-from prospectivity.core.raster.beliefmaps import BeliefMap, belief_output
-from prospectivity.core.raster.buffer import buffer_classes
-from prospectivity.core.raster.classify import classify
-from prospectivity.core.raster.combination import combine_beliefs
+from prospectivity.core.raster.beliefs.beliefmaps import BeliefMap, belief_output
+from prospectivity.core.raster.beliefs.combination import combine_beliefs
+from prospectivity.core.raster.beliefs.opinions import expert_belief
+from prospectivity.core.raster.classes.buffer import buffer_classes
+from prospectivity.core.raster.classes.classify import classify
+from prospectivity.core.raster.classes.regroup import regroup_classes
 from prospectivity.core.raster.job import Job
-from prospectivity.core.raster.opinions import expert_belief
 from prospectivity.core.raster.prediction import predict
-from prospectivity.core.raster.regroup import regroup_classes
 from prospectivity.core.raster.stack import build_stack
 from prospectivity.core.raster.survey import survey_stack
 

@@ -4,10 +4,10 @@ from data import bands, shapes
 from harness import Case
 from osgeo import gdal
 
-from prospectivity.core.raster.distance import distance
+from prospectivity.core.raster.evidence.distance import distance
+from prospectivity.core.raster.evidence.rasterize import rasterize
+from prospectivity.core.raster.evidence.studygrid import study_grid
 from prospectivity.core.raster.job import Job, available_cores
-from prospectivity.core.raster.rasterize import rasterize
-from prospectivity.core.raster.studygrid import study_grid
 from prospectivity.core.raster.writing import creation_options
 
 

@@ -5,9 +5,9 @@ from harness import Case
 from osgeo import gdal
 
 from prospectivity.core.modelfile import load_model, save_model
-from prospectivity.core.raster.apply import stack_for, unsurveyed
 from prospectivity.core.raster.job import Job
 from prospectivity.core.raster.prediction import predict
+from prospectivity.core.raster.saved.apply import stack_for, unsurveyed
 from prospectivity.core.raster.stack import build_stack
 from prospectivity.core.raster.survey import survey_stack
 from prospectivity.core.raster.writing import RasterOutput

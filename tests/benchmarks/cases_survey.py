@@ -8,13 +8,13 @@ from osgeo import gdal
 
 from prospectivity.core.assays import read_assays
 from prospectivity.core.fuzzy import Overlay
-from prospectivity.core.raster.bandratio import band_ratio
-from prospectivity.core.raster.components import Variables, find_components, write_scores
-from prospectivity.core.raster.filter import filter_band
-from prospectivity.core.raster.fuzzyoverlay import fuzzy_overlay
-from prospectivity.core.raster.interpolate import Gridding, interpolate
+from prospectivity.core.raster.evidence.bandratio import band_ratio
+from prospectivity.core.raster.evidence.components import Variables, find_components, write_scores
+from prospectivity.core.raster.evidence.filter import filter_band
+from prospectivity.core.raster.evidence.fuzzyoverlay import fuzzy_overlay
+from prospectivity.core.raster.evidence.interpolate import Gridding, interpolate
+from prospectivity.core.raster.evidence.linedensity import line_density
 from prospectivity.core.raster.job import Job, available_cores
-from prospectivity.core.raster.linedensity import line_density
 from prospectivity.core.raster.writing import creation_options
 
 OPTIONS = creation_options(available_cores())

@@ -4,14 +4,14 @@ from harness import Case
 from osgeo import gdal
 from support import Runner
 
-from prospectivity.core.raster.bestground import Scores
-from prospectivity.core.raster.comparison import Plan, compare_methods
-from prospectivity.core.raster.ground import ground_of
+from prospectivity.core.raster.evaluation.bestground import Scores
+from prospectivity.core.raster.evaluation.comparison import Plan, compare_methods
+from prospectivity.core.raster.evaluation.ground import ground_of
+from prospectivity.core.raster.evaluation.targets import find_targets
+from prospectivity.core.raster.evaluation.validation import validate
 from prospectivity.core.raster.job import Job
 from prospectivity.core.raster.stack import build_stack
 from prospectivity.core.raster.survey import survey_stack
-from prospectivity.core.raster.targets import find_targets
-from prospectivity.core.raster.validation import validate
 from prospectivity.core.raster.writing import RasterOutput
 from prospectivity.core.validation.consensus import CONSENSUS
 from prospectivity.core.validation.patches import Listing

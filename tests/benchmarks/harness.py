@@ -1,9 +1,11 @@
 """What a benchmark case is, and how one measurement is taken."""
 
 import re
+import threading
 import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable, Optional
@@ -39,6 +41,18 @@ def measure(work):
     own = work()
     seconds = time.perf_counter() - start
     return own if type(own) is tuple else (seconds, _megabytes("VmHWM") - before)
+
+
+def cancel_delay(run, out):
+    """From a cancel halfway through the run, whose length `out` holds, to its end."""
+    from qgis.core import QgsProcessingException, QgsProcessingFeedback
+
+    feedback, halfway = QgsProcessingFeedback(), float((out / "seconds").read_text()) / 2
+    threading.Timer(halfway, feedback.cancel).start()
+    start = time.perf_counter()
+    with suppress(QgsProcessingException):
+        run(feedback)
+    return max(time.perf_counter() - start - halfway, 0), 0
 
 
 def _megabytes(key):

@@ -1,8 +1,9 @@
-"""Times the tools and prints a Markdown table. Every measurement has a process of its own. Linux only."""
+"""Times the tools and prints a Markdown table, in seconds. Every measurement has a process of its own. Linux only."""
 
 import argparse
 import importlib
 import json
+import os
 import re
 import subprocess
 import sys
@@ -14,9 +15,22 @@ sys.path.insert(0, str(HERE.parent))
 
 import support  # noqa: E402
 from data import Large, Small  # noqa: E402
-from harness import floor, measure  # noqa: E402
+from harness import cancel_delay, floor, measure  # noqa: E402
 
 INTERFACES = ("processing", "qgis_process", "api")
+LOADING = """
+import time
+from qgis.core import QgsApplication
+application = QgsApplication([], False)
+application.initQgis()
+from processing.core.Processing import Processing
+Processing.initialize()
+start = time.perf_counter()
+import prospectivity
+plugin = prospectivity.classFactory(None)
+plugin.initProcessing()
+print(time.perf_counter() - start)
+"""
 
 
 def all_cases():
@@ -41,6 +55,8 @@ def prepare(case, what, data, out):
     support.start_qgis()
     if what == "processing":
         return lambda: support.Runner(out)(case.tool, **parameters)
+    if what == "cancel":
+        return lambda: cancel_delay(lambda feedback: support.Runner(scratch)(case.tool, feedback, **parameters), out)
     return case.peers[what](data, scratch)
 
 
@@ -66,11 +82,25 @@ def row(case, side, options):
         cells.append(
             f"{seconds / measured(case, 'floor', side, out, options.repeats)[0]:.2f}×" if case.floor and side else ""
         )
+        (Path(out) / "seconds").write_text(str(seconds))
+        cells.append(f"{measured(case, 'cancel', side, out, 1)[0]:.2f}" if side and not options.quick else "")
         peers = []
         for name in case.peers if side and not options.no_peers else ():
             theirs, memory = measured(case, name, side, out, options.repeats)
             peers.append(f"{theirs / seconds:.1f}× {name} ({theirs:.1f} s, {memory:,.0f} MB)")
         return [*cells, "; ".join(peers)]
+
+
+def load_seconds():
+    """Added to QGIS's start. The first of the runs compiles the bytecode, as a user's first start does."""
+    environment = {
+        **os.environ,
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(support.SCRATCH / "bytecode"),
+    }
+    command = [sys.executable, "-c", LOADING]
+    runs = (subprocess.run(command, cwd=support.PLUGINS, env=environment, capture_output=True) for _ in range(4))
+    return min(float(done.stdout) for done in runs)
 
 
 def main():
@@ -88,8 +118,9 @@ def main():
         work = prepare(cases[name], what, Large(side) if side else Small(), Path(out))
         print("\nmeasured", json.dumps(measure(work)), flush=True)
         return
-    print("| Case | Input | Processing (s) | Memory (MB) | qgis_process (s) | Python (s) | ÷ floor | Against peers |")
-    print("|---|---|--:|--:|--:|--:|--:|---|")
+    print(f"Loading the provider: {load_seconds():.3f} s\n")
+    print("| Case | Input | Processing | MB | qgis_process | Python | ÷ floor | Cancel | Against peers |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|---|")
     for case in (case for case in cases.values() if re.search(options.pattern, case.name)):
         for size in (size for size in case.sizes if size == "large" or not options.quick):
             print("|", " | ".join(row(case, options.side if size == "large" else 0, options)), "|", flush=True)

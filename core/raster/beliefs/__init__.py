@@ -1,0 +1,1 @@
+"""Belief maps that need no deposits: from opinions, or from other belief maps."""

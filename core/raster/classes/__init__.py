@@ -1,0 +1,1 @@
+"""Rasters of classes: cutting, buffering and regrouping them."""

@@ -1,0 +1,1 @@
+"""Testing and comparing maps, and outlining their targets."""

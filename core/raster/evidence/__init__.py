@@ -1,0 +1,1 @@
+"""Making evidence from vectors, samples and images."""

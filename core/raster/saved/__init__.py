@@ -1,0 +1,1 @@
+"""Applying a saved model to other rasters."""
