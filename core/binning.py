@@ -15,9 +15,10 @@ from .wording import distinct_numbers
 
 class Binning(ABC):
     size: int
+    _search: Search
 
     def codes(self, cells: Cells) -> np.ndarray:
-        codes = self._codes(cells.values)
+        codes = self._search(cells.values)
         if cells.missing is not None:
             # Missing is the largest code, and this is many times quicker than a masked assignment.
             np.maximum(codes, np.multiply(cells.missing.view(np.uint8), self.size, dtype=codes.dtype), out=codes)
@@ -28,10 +29,7 @@ class Binning(ABC):
         if cells.values.dtype != np.uint8 or cells.missing is not None or not cells.values.size:
             return tally(self.codes(cells), self.size + 1, weights)
         values = np.arange(int(cells.values.max()) + 1)  # bytes can be counted first, and only the totals coded
-        return tally(self._codes(values), self.size + 1, tally(cells.values, len(values), weights))
-
-    @abstractmethod
-    def _codes(self, values: np.ndarray) -> np.ndarray: ...
+        return tally(self._search(values), self.size + 1, tally(cells.values, len(values), weights))
 
     @abstractmethod
     def labels(self) -> list[str]: ...
@@ -57,9 +55,6 @@ class Ranges(Binning):
         self.edges = _increasing(edges)
         self.size = len(self.edges) + 1
         self._search = Search(self.edges)
-
-    def _codes(self, values: np.ndarray) -> np.ndarray:
-        return self._search(values)
 
     def labels(self) -> list[str]:
         texts = distinct_numbers(self.edges.tolist())
@@ -90,15 +85,6 @@ class Classes(Binning):
         outcomes[1::2] = np.arange(self.size)
         self._search = Search(np.column_stack([just_below(self.values), self.values]).ravel(), outcomes)
 
-    def _codes(self, values: np.ndarray) -> np.ndarray:
-        if values.dtype.kind != "f" or not self._whole:
-            return self._search(values)
-        with np.errstate(invalid="ignore"):
-            integers = values.astype(np.int32)  # which the search settles by look-up alone
-        codes = self._search(integers)
-        np.copyto(codes, self.size, where=integers != values, casting="unsafe")
-        return codes
-
     def labels(self) -> list[str]:
         return [str(self.names.get(value) or _plain(value)) for value in self.values.tolist()]
 
@@ -123,7 +109,7 @@ class Distribution:
 
     def __init__(self, cells: Cells, weights: np.ndarray | None = None) -> None:
         if weights is None or not weights.size or weights.min() == weights.max():
-            values, counts = np.unique(cells.known(), return_counts=True)
+            values, counts = _value_counts(cells.known())
             self.areas = counts * (1.0 if weights is None else weights.max(initial=0))
         else:
             values, index = np.unique(cells.known(), return_inverse=True)
@@ -143,6 +129,13 @@ class Distribution:
         if len(self.values) <= count:
             return self.values
         return np.unique(self.quantiles(np.arange(1, count + 1) / count, descending))
+
+
+def _value_counts(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if values.dtype != np.uint8:
+        return np.unique(values, return_counts=True)
+    counts = np.bincount(values)  # numpy is slow to sort bytes
+    return np.flatnonzero(counts), counts[counts > 0]
 
 
 def _increasing(values: Sequence[float] | np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, Callable
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 TABLE_BITS = 16
 WORTH_A_TABLE = 4096  # values
 WORTH_COMPARING = 4  # edges
+
+Searcher = Callable[[np.ndarray], np.ndarray]
 
 
 class Search:
@@ -22,7 +25,7 @@ class Search:
         self._counting = outcomes is None
         outcomes = np.arange(len(self.edges) + 1) if outcomes is None else outcomes
         self.outcomes = outcomes.astype(np.min_scalar_type(int(outcomes.max()) + 1))
-        self._by_type: dict[np.dtype, Callable[[np.ndarray], np.ndarray]] = {}
+        self._by_type: dict[np.dtype, Searcher] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Search, (self.edges, None if self._counting else self.outcomes)
@@ -37,11 +40,13 @@ class Search:
     def _bisect(self, values: np.ndarray) -> np.ndarray:
         return self.outcomes[np.searchsorted(self.edges, values)]
 
-    def _prepare(self, dtype: np.dtype) -> Callable[[np.ndarray], np.ndarray]:
+    def _prepare(self, dtype: np.dtype) -> Searcher:
         edges, passed = _in_type(self.edges, dtype)
         outcomes = self.outcomes[passed : passed + len(edges) + 1]
         if len(edges) <= WORTH_COMPARING:
             return lambda values: _compare(values, edges, outcomes)
+        if dtype.kind == "f" and _fence_integers(self.edges):
+            return partial(_as_integers, self._prepare(np.dtype(np.int32)), _Buckets(edges, outcomes))
         if dtype.itemsize > 2:
             return _Buckets(edges, outcomes)
         bits = np.dtype(f"u{dtype.itemsize}")
@@ -57,6 +62,23 @@ def _in_type(edges: np.ndarray, dtype: np.dtype) -> tuple[np.ndarray, int]:
             return np.where(rounded > edges, np.nextafter(rounded, dtype.type(-np.inf)), rounded), 0
     limits = np.iinfo(dtype)
     return np.floor(edges[(edges >= limits.min) & (edges < limits.max)]).astype(dtype), int(np.sum(edges < limits.min))
+
+
+def _fence_integers(edges: np.ndarray) -> bool:
+    """Whether most edges come in pairs that pick out one whole number, as they do for class codes."""
+    with np.errstate(under="ignore"):
+        pairs = (np.nextafter(edges[:-1], np.inf) == edges[1:]) & (edges[1:] == np.round(edges[1:]))
+    return 3 * np.count_nonzero(pairs) > len(edges) and np.abs(edges).max() < 1 << 24
+
+
+def _as_integers(of_integers: Searcher, of_floats: Searcher, values: np.ndarray) -> np.ndarray:
+    """Such edges would leave every float to be compared, whereas integers need only the table."""
+    with np.errstate(invalid="ignore"):
+        integers = values.astype(np.int32)
+    result = of_integers(integers)
+    others = np.flatnonzero(integers.astype(values.dtype) != values)
+    result[others] = of_floats(values[others])
+    return result
 
 
 def _compare(values: np.ndarray, edges: np.ndarray, outcomes: np.ndarray) -> np.ndarray:

@@ -63,6 +63,13 @@ def test_classes_match_exactly_and_the_rest_is_missing(dtype):
         np.testing.assert_array_equal(Classes(known).codes(Cells(values, missing)), expected)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_whole_number_classes_stored_as_floats(dtype):
+    values = np.tile(np.array([-2, -0.0, 1, 7, 7.5, 99, 8, 3e9, -3e9, np.inf], dtype), 500)
+    codes = Classes([-2, 0, 1, 7, 99]).codes(Cells(values))
+    np.testing.assert_array_equal(codes, np.tile([0, 1, 2, 3, 5, 4, 5, 5, 5, 5], 500))
+
+
 def test_tally_of_many_bytes():
     codes = np.random.default_rng(2).integers(37, size=300_001).astype(np.uint8)
     np.testing.assert_array_equal(tally(codes, 40), np.bincount(codes, minlength=40))

@@ -96,7 +96,7 @@ def build_stack(
     grid = working_grid(bands, study_area)
     job.info(f"The grid has {grid.describe()}.")
     layers = [
-        Evidence(name, band, is_classes, _for_several_passes(job, band, reader_on(job, band, grid, is_classes)))
+        Evidence(name, band, is_classes, for_several_passes(job, band, reader_on(job, band, grid, is_classes)))
         for name, (band, is_classes) in zip(unique_names(bands), given)
     ]
     study, training = (None if area is None else mask_of(job, area, grid) for area in (study_area, training_area))
@@ -125,7 +125,7 @@ def reader_on(job: Job, band: Band, grid: Grid, categorical: bool = False) -> Re
     return reader
 
 
-def _for_several_passes(job: Job, band: Band, reader: Reader) -> Reader:
+def for_several_passes(job: Job, band: Band, reader: Reader) -> Reader:
     return Remembered(reader, job.scratch) if band.encoded or isinstance(reader, Warped) else reader
 
 

@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..training import Layer, Training
 from ..wording import counted, number
 from .crs import crs_name
-from .grid import Grid, Window
+from .grid import MAX_SIDE, Grid, Window
 from .job import Job
 from .shapes import Points
 from .stack import Stack, Tile
@@ -40,7 +40,7 @@ class Sites(NamedTuple):
     def join(cls, parts: Sequence[Sites]) -> Sites:
         rows, columns, in_training = (np.concatenate(values) for values in list(zip(*parts))[1:])
         joined = cls(Batch.join([part.batch for part in parts]), rows, columns, in_training)
-        return joined.take(np.lexsort((columns, rows)))
+        return joined.take(np.argsort(rows * MAX_SIDE + columns, kind="stable"))
 
     def take(self, index: np.ndarray) -> Sites:
         return Sites(self.batch.take(index), self.rows[index], self.columns[index], self.in_training[index])

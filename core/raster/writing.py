@@ -159,7 +159,12 @@ def write_raster(
     job: Job, grid: Grid, output: RasterOutput, task: Callable[[Window], Any], sources: Sequence[Blocked] = ()
 ) -> Written:
     """One pass that writes `task(window)` for every tile. `sources` are what the task reads, to shape the tiles."""
-    tiles = job.tiles(grid, sources)
+    return write_tiles(job, grid, output, task, job.tiles(grid, sources))
+
+
+def write_tiles(
+    job: Job, grid: Grid, output: RasterOutput, task: Callable[[Window], Any], tiles: Sequence[Window]
+) -> Written:
     with RasterWriter(job, grid, output, tiles) as writer:
         for window, values in zip(tiles, job.map(task, tiles)):
             writer.write(window, values)

@@ -1,7 +1,7 @@
 import numpy as np
 import planted_tails
 from data import bands
-from harness import Case
+from harness import Case, in_job
 
 from prospectivity.core.assays import read_assays
 from prospectivity.core.extremes import eqd
@@ -9,7 +9,6 @@ from prospectivity.core.extremes.analysis import Options, analyse
 from prospectivity.core.extremes.finding import flag_assays
 from prospectivity.core.extremes.sample import Sample
 from prospectivity.core.raster.evidence.anomalies import map_anomalies
-from prospectivity.core.raster.job import Job
 
 PAPER_ROWS = 14_309
 
@@ -59,14 +58,9 @@ def raster_parameters(data, out):
     return {"INPUT": data.measurements(1)[0], "OUTPUT": out / "anomalies.tif"}
 
 
-def raster_api(data, out):
-    (band,) = bands(data.measurements(1))
-
-    def work():
-        with Job() as job:
-            map_anomalies(job, band, out / "anomalies.tif", "Anomalies")
-
-    return work
+@in_job
+def raster_api(job, data, out):
+    map_anomalies(job, *bands(data.measurements(1)), out / "anomalies.tif", "Anomalies")
 
 
 CASES = [

@@ -1,5 +1,5 @@
 from data import bands, shapes
-from harness import Case
+from harness import Case, in_job
 
 from prospectivity.core.belief.expert import Opinion
 from prospectivity.core.belief.fit import fit_belief
@@ -10,7 +10,6 @@ from prospectivity.core.raster.beliefs.opinions import expert_belief
 from prospectivity.core.raster.classes.buffer import buffer_classes
 from prospectivity.core.raster.classes.classify import classify
 from prospectivity.core.raster.classes.regroup import regroup_classes
-from prospectivity.core.raster.job import Job
 from prospectivity.core.raster.prediction import predict
 from prospectivity.core.raster.stack import build_stack
 from prospectivity.core.raster.survey import survey_stack
@@ -20,19 +19,10 @@ OPINIONS = [Opinion("<80", 0.1, 0.5), Opinion("80-150", 0.3, 0.2), Opinion(">150
 
 def case(name, tool, inputs, work, **options):
     """`work(job, inputs, path)` is the same job in plain Python."""
-
-    def api(data, out):
-        given = inputs(data)
-        return lambda: in_job(work, given, out / "result.tif")
-
+    api = in_job(lambda job, data, out: work(job, inputs(data), out / "result.tif"))
     return Case(
         f"{tool}, {name}", tool, lambda data, out: {**inputs(data), "OUTPUT": out / "result.tif"}, api, **options
     )
-
-
-def in_job(work, *arguments):
-    with Job() as job:
-        work(job, *arguments)
 
 
 def band(inputs):
@@ -61,7 +51,7 @@ def combination(count, operator):
     def inputs(data):
         def made(index, layer):
             given = {"CONTINUOUS": [layer], "DEPOSITS": data.deposits()}
-            return data.made(f"belief{index}.tif", lambda path: in_job(believe, given, path))
+            return data.by_tool(f"belief{index}", lambda job, path: believe(job, given, path))
 
         return {"INPUTS": [made(*item) for item in enumerate(data.measurements(count))], "OPERATOR": operator}
 
@@ -110,7 +100,6 @@ CASES = [
         "regroupclasses",
         lambda data: {"INPUT": data.classes(1)[0], "DEPOSITS": data.deposits()},
         lambda job, given, path: regroup_classes(job, band(given), path, "Rocks", deposits=deposits(given)),
-        sizes=("large",),
     ),
     buffering("5 cells", lambda data: {"DISTANCE": 5 * data.cell_size}),
     buffering("proposed", lambda data: {"DEPOSITS": data.deposits()}),

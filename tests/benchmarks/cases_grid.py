@@ -1,22 +1,14 @@
 """The tools that turn vectors into rasters, beside GDAL's own."""
 
 from data import bands, shapes
-from harness import Case
+from harness import Case, in_job
 from osgeo import gdal
 
 from prospectivity.core.raster.evidence.distance import distance
 from prospectivity.core.raster.evidence.rasterize import rasterize
 from prospectivity.core.raster.evidence.studygrid import study_grid
-from prospectivity.core.raster.job import Job, available_cores
+from prospectivity.core.raster.job import available_cores
 from prospectivity.core.raster.writing import creation_options
-
-
-def in_job(tool):
-    def work(data, out):
-        with Job() as job:
-            tool(job, data, out / "result.tif")
-
-    return lambda data, out: lambda: work(data, out)
 
 
 def gdal_rasterize(data, features, path):
@@ -40,14 +32,16 @@ CASES = [
         "studygrid",
         "studygrid",
         lambda data, out: {"AREA": data.area(), "CELL_SIZE": data.cell_size, "OUTPUT": out / "grid.tif"},
-        in_job(lambda job, data, path: study_grid(job, shapes(data.area()), data.cell_size, path)),
+        in_job(lambda job, data, out: study_grid(job, shapes(data.area()), data.cell_size, out / "a.tif")),
     ),
     Case(
         "rasterize",
         "rasterize",
         lambda data, out: {"INPUT": data.polygons(), "GRID": data.grid(), "OUTPUT": out / "geology.tif"},
         in_job(
-            lambda job, data, path: rasterize(job, shapes(data.polygons()), bands([data.grid()])[0], path, "Geology")
+            lambda job, data, out: rasterize(
+                job, shapes(data.polygons()), bands([data.grid()])[0], out / "a.tif", "Geology"
+            )
         ),
         {"gdal_rasterize": lambda data, out: lambda: gdal_rasterize(data, data.polygons(), out / "a.tif").FlushCache()},
     ),
@@ -55,7 +49,11 @@ CASES = [
         "distance",
         "distance",
         lambda data, out: {"INPUT": data.faults(), "GRID": data.grid(), "OUTPUT": out / "distance.tif"},
-        in_job(lambda job, data, path: distance(job, shapes(data.faults()), bands([data.grid()])[0], path, "Faults")),
+        in_job(
+            lambda job, data, out: distance(
+                job, shapes(data.faults()), bands([data.grid()])[0], out / "a.tif", "Faults"
+            )
+        ),
         {"GDAL's proximity": gdal_proximity},
     ),
 ]

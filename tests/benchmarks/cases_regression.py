@@ -1,7 +1,7 @@
 import numpy as np
 from cases_wofe import RESULTS
 from data import bands, shapes
-from harness import Case
+from harness import Case, in_job
 from osgeo import gdal
 
 from prospectivity.core.modelfile import load_model, save_model
@@ -57,12 +57,9 @@ def fitting(tool, name, layers, given_as="CONTINUOUS", weighting="classic", depo
         own = {"WEIGHTING": weighting} if tool == "modifiedwofe" else {}
         return {given_as: layers(data), "DEPOSITS": data.deposits(deposits), **own, **files(out, outputs)}
 
-    def api(data, out):
-        def work():
-            with Job() as job:
-                write(job, *fitted(job, data, tool, layers, given_as, weighting, deposits), out, outputs)
-
-        return work
+    @in_job
+    def api(job, data, out):
+        write(job, *fitted(job, data, tool, layers, given_as, weighting, deposits), out, outputs)
 
     return Case(f"{tool}, {name}", tool, parameters, api, **options)
 
@@ -78,15 +75,10 @@ def applying(tool, name, layers, given_as="CONTINUOUS", **options):
     def parameters(data, out):
         return {"MODEL": model_file(data), given_as: layers(data), **files(out, RESULTS)}
 
-    def api(data, out):
-        path = model_file(data)
-
-        def work():
-            with Job() as job:
-                model = load_model(path)
-                write(job, unsurveyed(stack_for(job, model, bands(layers(data))), model), model, out, RESULTS)
-
-        return work
+    @in_job
+    def api(job, data, out):
+        model = load_model(model_file(data))
+        write(job, unsurveyed(stack_for(job, model, bands(layers(data))), model), model, out, RESULTS)
 
     return Case(f"applymodel, {tool} of {name}", "applymodel", parameters, api, **options)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import support
 from data import Large, Small, bands, shapes
-from harness import Case
+from harness import Case, in_job
 from osgeo import gdal
 
 from prospectivity.core.assays import read_assays
@@ -14,7 +14,7 @@ from prospectivity.core.raster.evidence.filter import filter_band
 from prospectivity.core.raster.evidence.fuzzyoverlay import fuzzy_overlay
 from prospectivity.core.raster.evidence.interpolate import Gridding, interpolate
 from prospectivity.core.raster.evidence.linedensity import line_density
-from prospectivity.core.raster.job import Job, available_cores
+from prospectivity.core.raster.job import available_cores
 from prospectivity.core.raster.writing import creation_options
 
 OPTIONS = creation_options(available_cores())
@@ -51,13 +51,7 @@ def memberships(data):
 def case(name, parameters, work, **options):
     """`work(job, data, path)` is the same job in plain Python."""
 
-    def api(data, out):
-        def timed():
-            with Job() as job:
-                work(job, data, out / "result.tif")
-
-        return timed
-
+    api = in_job(lambda job, data, out: work(job, data, out / "result.tif"))
     tool = name.partition(",")[0]
     return Case(name, tool, lambda data, out: {**parameters(data), "OUTPUT": out / "result.tif"}, api, **options)
 

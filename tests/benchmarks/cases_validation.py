@@ -1,6 +1,6 @@
 import numpy as np
 from data import bands, shapes
-from harness import Case
+from harness import Case, in_job
 from osgeo import gdal
 from support import Runner
 
@@ -9,7 +9,6 @@ from prospectivity.core.raster.evaluation.comparison import Plan, compare_method
 from prospectivity.core.raster.evaluation.ground import ground_of
 from prospectivity.core.raster.evaluation.targets import find_targets
 from prospectivity.core.raster.evaluation.validation import validate
-from prospectivity.core.raster.job import Job
 from prospectivity.core.raster.stack import build_stack
 from prospectivity.core.raster.survey import survey_stack
 from prospectivity.core.raster.writing import RasterOutput
@@ -25,17 +24,9 @@ METHODS = [
 ]
 
 
-def in_job(work, count=500):
+def with_deposits(work, count=500):
     """An `api` from `work(job, data, deposits, out)`."""
-
-    def api(data, out):
-        def timed():
-            with Job() as job:
-                work(job, data, shapes(data.deposits(count)).points(), out)
-
-        return timed
-
-    return api
+    return in_job(lambda job, data, out: work(job, data, shapes(data.deposits(count)).points(), out))
 
 
 def validate_case(name, maps, count=500, **options):
@@ -50,7 +41,7 @@ def validate_case(name, maps, count=500, **options):
         f"validate, {name}",
         "validate",
         lambda data, out: {"MAPS": maps(data), "DEPOSITS": data.deposits(count), "TABLE": out / "table.csv"},
-        in_job(lambda job, data, deposits, out: validate(job, bands(maps(data)), deposits), count),
+        with_deposits(lambda job, data, deposits, out: validate(job, bands(maps(data)), deposits), count),
         {"reading whole and sorting": whole_and_sorted},
         floor=False,
         **options,
@@ -78,7 +69,9 @@ def compare_case(name, layers, with_gains=False, **options):
         return lambda: [Runner(out)(tool, **inputs(data), **options) for tool, options in METHODS]
 
     peers = {"one run of each method": each_method}
-    return Case(f"comparemethods, {name}", "comparemethods", parameters, in_job(api), peers, floor=False, **options)
+    return Case(
+        f"comparemethods, {name}", "comparemethods", parameters, with_deposits(api), peers, floor=False, **options
+    )
 
 
 def targets_case(name, count=500, **options):
@@ -90,7 +83,7 @@ def targets_case(name, count=500, **options):
             "DEPOSITS": data.deposits(count),
             "OUTPUT": out / "t.gpkg",
         },
-        in_job(
+        with_deposits(
             lambda job, data, deposits, out: find_targets(
                 job, Scores.of(job, *bands(data.measurements(1))), 0.05, Listing(), deposits
             ),
@@ -116,7 +109,7 @@ CASES = [
         "depositpattern, 100,000 deposits if large",
         "depositpattern",
         lambda data, out: {"DEPOSITS": data.deposits(MANY)},
-        in_job(lambda job, data, deposits, out: deposit_pattern(ground_of(deposits)[0]), MANY),
+        with_deposits(lambda job, data, deposits, out: deposit_pattern(ground_of(deposits)[0]), MANY),
         floor=False,
     ),
     Case(
@@ -129,7 +122,7 @@ CASES = [
             "TRAINING": out / "training.gpkg",
             "TEST": out / "test.gpkg",
         },
-        in_job(
+        with_deposits(
             lambda job, data, deposits, out: split_deposits(ground_of(deposits)[0], method="blocks", min_distance=500),
             MANY,
         ),

@@ -1,8 +1,7 @@
 from data import bands, shapes
 from eis_peer import eis_toolkit
-from harness import Case
+from harness import Case, in_job
 
-from prospectivity.core.raster.job import Job
 from prospectivity.core.raster.prediction import predict
 from prospectivity.core.raster.stack import build_stack
 from prospectivity.core.raster.survey import survey_stack
@@ -17,17 +16,13 @@ def case(name, layers, weighting="classic", given_as="CONTINUOUS", deposits=500,
         outputs = {name: out / f"{name}.tif" for name in RESULTS}
         return {given_as: layers(data), "DEPOSITS": data.deposits(deposits), "WEIGHTING": weighting, **outputs}
 
-    def api(data, out):
-        def work():
-            with Job() as job:
-                stack = build_stack(job, **{given_as.lower(): bands(layers(data))})
-                survey = survey_stack(job, stack, shapes(data.deposits(deposits)).points())
-                model = fit_wofe(survey.training(job), Settings(weighting)).model
-                predict(
-                    job, survey, model, {(key,): RasterOutput(out / f"{key}.tif", [key]) for key in RESULTS.values()}
-                )
-
-        return work
+    @in_job
+    def api(job, data, out):
+        job.expect(3)
+        stack = build_stack(job, **{given_as.lower(): bands(layers(data))})
+        survey = survey_stack(job, stack, shapes(data.deposits(deposits)).points())
+        model = fit_wofe(survey.training(job), Settings(weighting)).model
+        predict(job, survey, model, {(key,): RasterOutput(out / f"{key}.tif", [key]) for key in RESULTS.values()})
 
     return Case(f"weightsofevidence, {name}", "weightsofevidence", parameters, api, **options)
 

@@ -40,6 +40,13 @@ class Data:
                 shutil.move(Path(scratch) / name, path)
         return str(path)
 
+    def by_tool(self, name, tool):
+        def make(path):
+            with Job() as job:
+                tool(job, path)
+
+        return self.made(f"{name}.tif", make)
+
 
 def shapes(source):
     path, _, layer = source.partition("|layername=")
@@ -68,7 +75,7 @@ class Small(Data):
         return support.sample("greenstone")
 
     def grid(self):
-        return self._by_tool("grid", lambda job, path: study_grid(job, shapes(self.area()), self.cell_size, path))
+        return self.by_tool("grid", lambda job, path: study_grid(job, shapes(self.area()), self.cell_size, path))
 
     def classes(self, count=8, **_):
         return [self._on_grid("greenstone", rasterize, self.polygons())]
@@ -78,14 +85,7 @@ class Small(Data):
         return [self._on_grid(name, distance, source) for name, source in sources.items()][:count]
 
     def _on_grid(self, name, tool, source):
-        return self._by_tool(name, lambda job, path: tool(job, shapes(source), bands([self.grid()])[0], path, name))
-
-    def _by_tool(self, name, tool):
-        def make(path):
-            with Job() as job:
-                tool(job, path)
-
-        return self.made(f"{name}.tif", make)
+        return self.by_tool(name, lambda job, path: tool(job, shapes(source), bands([self.grid()])[0], path, name))
 
 
 class Large(Data):

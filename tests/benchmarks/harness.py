@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Callable, Optional
 
 import support  # noqa: F401 (makes the package importable)
 from osgeo import gdal
 
-from prospectivity.core.raster.job import available_cores
+from prospectivity.core.raster.job import Job, available_cores
 from prospectivity.core.raster.writing import creation_options
 
 
@@ -32,6 +33,16 @@ class Case:
     peers: Mapping[str, Callable] = field(default_factory=dict)  # on the large input only
     floor: bool = True  # whether to compare with GDAL reading the raster inputs and writing the results
     sizes: tuple = ("small", "large")
+
+
+def in_job(work):
+    """An `api` from `work(job, data, out)`."""
+
+    def timed(data, out):
+        with Job() as job:
+            work(job, data, out)
+
+    return lambda data, out: partial(timed, data, out)
 
 
 def measure(work):

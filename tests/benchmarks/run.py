@@ -63,7 +63,7 @@ def prepare(case, what, data, out):
 def measured(case, what, side, out, repeats):
     """The quickest of a few runs, or the only one of a long job."""
     runs = []
-    while len(runs) < repeats and sum(seconds for seconds, _ in runs) < 8:
+    while len(runs) < repeats and sum(seconds for seconds, _ in runs) < 4:
         command = [sys.executable, __file__, "--measure", json.dumps([case.name, what, side, str(out)])]
         done = subprocess.run(command, capture_output=True, text=True)
         if not (found := re.search(r"^measured (.*)", done.stdout, re.MULTILINE)):
@@ -75,12 +75,14 @@ def measured(case, what, side, out, repeats):
 def row(case, side, options):
     with tempfile.TemporaryDirectory() as out:
         seconds, megabytes = measured(case, "processing", side, out, options.repeats)
-        cells = [case.name, f"{side:,}²" if side else "Murchison", f"{seconds:.2f}", f"{megabytes:.0f}"]
+        cells = [case.name, "large" if side else "Murchison", f"{seconds:.2f}", f"{megabytes:.0f}"]
         for what in INTERFACES[1:]:
             wanted = not options.quick and (what != "api" or case.api)
             cells.append(f"{measured(case, what, side, out, 1)[0]:.2f}" if wanted else "")
         cells.append(
-            f"{seconds / measured(case, 'floor', side, out, options.repeats)[0]:.2f}×" if case.floor and side else ""
+            f"{seconds / measured(case, 'floor', side, out, options.repeats)[0]:.2f}×"
+            if case.floor and side and not options.no_floor
+            else ""
         )
         (Path(out) / "seconds").write_text(str(seconds))
         cells.append(f"{measured(case, 'cancel', side, out, 1)[0]:.2f}" if side and not options.quick else "")
@@ -109,6 +111,7 @@ def main():
     parser.add_argument("--side", type=int, default=4000, help="cells along the side of the large input")
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--quick", action="store_true", help="only the large input, and only through Processing")
+    parser.add_argument("--no-floor", action="store_true", help="it holds the results in memory")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--measure", help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -119,6 +122,7 @@ def main():
         print("\nmeasured", json.dumps(measure(work)), flush=True)
         return
     print(f"Loading the provider: {load_seconds():.3f} s\n")
+    print(f"The large input has {options.side:,} × {options.side:,} cells.\n")
     print("| Case | Input | Processing | MB | qgis_process | Python | ÷ floor | Cancel | Against peers |")
     print("|---|---|--:|--:|--:|--:|--:|--:|---|")
     for case in (case for case in cases.values() if re.search(options.pattern, case.name)):

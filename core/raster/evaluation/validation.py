@@ -17,10 +17,10 @@ from ...wording import counted, listed, number, percent
 from ..areas import Area, mask_of
 from ..band import Band
 from ..crs import crs_name
-from ..grid import Grid, Window
+from ..grid import MAX_SIDE, Grid, Window
 from ..job import Job
 from ..shapes import Points, Shapes
-from ..stack import Evidence, Stack, reader_on, unique_names, working_grid
+from ..stack import Evidence, Stack, for_several_passes, reader_on, unique_names, working_grid
 from ..survey import Sites, sites_in
 
 TRAINING, TEST = "training", "test"
@@ -73,7 +73,7 @@ def _stack_of_maps(job: Job, maps: Sequence[Band], study_area: Area | None) -> S
     grid = working_grid(maps, study_area if isinstance(study_area, Shapes) else None)
     job.info(f"The grid has {grid.describe()}.")
     layers = [
-        Evidence(name, band, True, reader_on(job, band, grid, categorical=True))
+        Evidence(name, band, True, for_several_passes(job, band, reader_on(job, band, grid, categorical=True)))
         for name, band in zip(unique_names(maps), maps)
     ]
     return Stack(grid, layers, None if study_area is None else mask_of(job, study_area, grid), None)
@@ -101,17 +101,25 @@ def sites_at(job: Job, stack: Stack, rows: np.ndarray, columns: np.ndarray) -> S
     """Those of the cells that lie in the study area, reading only the blocks of the files that hold them."""
     rows, columns = rows[rows >= 0], columns[rows >= 0]
     blocks = np.max([SMALLEST_READ, *(source.block for source in stack.sources)], axis=0)
-    height, width = np.minimum(blocks, job.tile_shape(stack.grid.width, stack.sources))
-    block = rows // height * stack.grid.width + columns // width
-    order = np.argsort(block)
-    groups = np.split(np.stack([rows, columns])[:, order], np.flatnonzero(np.diff(block[order])) + 1, axis=1)
-    return Sites.join(list(job.map(partial(_read_sites, stack), groups)))
+    tile = job.tile_shape(stack.grid.width, stack.sources)
+    shape = np.minimum(blocks, tile)
+    groups = _by_window(rows, columns, shape)
+    if 2 * len(groups) * shape.prod() > stack.grid.width * stack.grid.height:
+        shape = np.array(tile)  # most of the map: read it as the next pass will, which then finds it decoded
+        groups = _by_window(rows, columns, shape)
+    return Sites.join(list(job.map(partial(_read_sites, stack, shape), groups)))
 
 
-def _read_sites(stack: Stack, cells: np.ndarray) -> Sites:
-    first, last = (cells.min(axis=1), cells.max(axis=1)) if cells.size else np.zeros((2, 2), int)
-    window = Window(*first.tolist(), *(last - first + 1).tolist())
-    return sites_in(stack.read(window), *(cells - first[:, None]))
+def _by_window(rows: np.ndarray, columns: np.ndarray, shape: np.ndarray) -> list[np.ndarray]:
+    window = rows // shape[0] * MAX_SIDE + columns // shape[1]
+    order = np.argsort(window)
+    return np.split(np.stack([rows, columns])[:, order], np.flatnonzero(np.diff(window[order])) + 1, axis=1)
+
+
+def _read_sites(stack: Stack, shape: np.ndarray, cells: np.ndarray) -> Sites:
+    corner = cells[:, 0] // shape * shape if cells.size else np.zeros(2, int)
+    window = Window(*corner.tolist(), *np.minimum(shape, stack.grid.whole.shape - corner).tolist())
+    return sites_in(stack.read(window), *(cells - corner[:, None]))
 
 
 def _complete(batch: Batch) -> np.ndarray:

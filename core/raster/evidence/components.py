@@ -15,9 +15,9 @@ from ...wording import counted, number
 from ..band import Band
 from ..grid import Window
 from ..job import Job
-from ..writing import RasterOutput, Written
+from ..writing import RasterOutput, Written, write_tiles
 from .aligned import Aligned, align_bands
-from .costly import tiles_at_cost, write_tiles
+from .costly import tiles_at_cost
 from .scene import without_border
 
 VALUES_AT_ONCE = 1 << 16

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Callable
-
-import numpy as np
 
 from ..grid import Grid, Window
 from ..job import Blocked, Job
-from ..writing import BLOCK, RasterOutput, RasterWriter, Written
+from ..writing import BLOCK
 
 COST_PER_TILE = 1 << 24  # a fraction of a second, so that cancelling is quick, and a few tens of megabytes
 
@@ -20,12 +17,3 @@ def tiles_at_cost(job: Job, grid: Grid, sources: Sequence[Blocked], cost: float)
     while height * width * cost > COST_PER_TILE and height > 16:
         height, width = (height, width // 2) if width > BLOCK else (height // 2, width)
     return grid.tiles(height, width)
-
-
-def write_tiles(
-    job: Job, grid: Grid, output: RasterOutput, task: Callable[[Window], np.ndarray], tiles: Sequence[Window]
-) -> Written:
-    with RasterWriter(job, grid, output, tiles) as writer:
-        for window, values in zip(tiles, job.map(task, tiles)):
-            writer.write(window, values)
-    return writer.written

@@ -20,8 +20,8 @@ from ..crs import crs_name
 from ..grid import Grid, Window
 from ..job import Job
 from ..shapes import Points
-from ..writing import RasterOutput, Written
-from .costly import tiles_at_cost, write_tiles
+from ..writing import RasterOutput, Written, write_tiles
+from .costly import tiles_at_cost
 from .reach import cell_size, require_reach
 
 REACH_IN_SPACINGS = 1.5

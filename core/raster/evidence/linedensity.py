@@ -20,8 +20,8 @@ from ..crs import crs_name, same_crs, transform_points
 from ..grid import Grid, Window
 from ..job import Job
 from ..shapes import POINT, STRAIGHT_ENOUGH, Shapes, straight_length
-from ..writing import RasterOutput, Written
-from .costly import tiles_at_cost, write_tiles
+from ..writing import RasterOutput, Written, write_tiles
+from .costly import tiles_at_cost
 from .distance import Strike
 from .reach import require_reach
 
