@@ -47,6 +47,10 @@ def belief(name, given_as, layers, operator="OR", count=500, sizes=("large",)):
     return case(name, "evidentialbelief", inputs, believe, sizes=sizes)
 
 
+def ranges(data):
+    return data.by_tool("ranges", lambda job, path: classify(job, *bands(data.measurements(1)), path, "Survey"))
+
+
 def combination(count, operator):
     def inputs(data):
         def made(index, layer):
@@ -98,7 +102,7 @@ CASES = [
     case(
         "proposed",
         "regroupclasses",
-        lambda data: {"INPUT": data.classes(1)[0], "DEPOSITS": data.deposits()},
+        lambda data: {"INPUT": ranges(data), "DEPOSITS": data.deposits()},
         lambda job, given, path: regroup_classes(job, band(given), path, "Rocks", deposits=deposits(given)),
     ),
     buffering("5 cells", lambda data: {"DISTANCE": 5 * data.cell_size}),
