@@ -15,6 +15,7 @@ from ...errors import InputError
 from ...wording import number
 from ..align import Reader
 from ..band import Band
+from ..costly import tiles_at_cost
 from ..grid import Grid, Window
 from ..job import Job
 from ..stack import MAX_LAYERS, reader_on, working_grid
@@ -22,6 +23,7 @@ from ..writing import RasterWriter, Written
 from .beliefmaps import MISSING_KM2, BeliefMap, belief_output
 
 TOLERANCE = 2e-3  # on the sum of the masses, which other software may have rounded
+BYTES_PER_CELL = 56  # three bands in and four out, all Float64
 PIECE = 1 << 15  # cells that fit the processor's cache
 
 
@@ -49,7 +51,7 @@ def combine_beliefs(job: Job, maps: Sequence[BeliefMap], path: str | Path, name:
     grid = working_grid(firsts)
     # Nearest cells, as for classes: a blend of two classes' masses belongs to neither.
     inputs = [_Input(found.name, [reader_on(job, band, grid, True) for band in found.bands]) for found in maps]
-    tiles = job.tiles(grid, [reader for found in inputs for reader in found.readers])
+    tiles = tiles_at_cost(job, grid, [reader for found in inputs for reader in found.readers], BYTES_PER_CELL)
     areas = np.zeros((len(maps) + 1, 2))
     with RasterWriter(job, grid, belief_output(path, name, firsts), tiles) as writer:
         for window, (bands, part) in zip(tiles, job.map(partial(_combine_tile, grid, inputs, operator), tiles)):

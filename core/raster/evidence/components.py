@@ -13,11 +13,11 @@ from ...components import Components, Moments, fit_components
 from ...errors import InputError
 from ...wording import counted, number
 from ..band import Band
+from ..costly import tiles_at_cost
 from ..grid import Window
 from ..job import Job
 from ..writing import RasterOutput, Written, write_tiles
 from .aligned import Aligned, align_bands
-from .costly import tiles_at_cost
 from .scene import without_border
 
 VALUES_AT_ONCE = 1 << 16

@@ -16,12 +16,12 @@ from ...inverse_distance import BLOCK, InverseDistance, sample_spacing
 from ...wording import counted, number
 from ..areas import Mask, footprint
 from ..band import Band
+from ..costly import tiles_at_cost
 from ..crs import crs_name
 from ..grid import Grid, Window
 from ..job import Job
 from ..shapes import Points
 from ..writing import RasterOutput, Written, write_tiles
-from .costly import tiles_at_cost
 from .reach import cell_size, require_reach
 
 REACH_IN_SPACINGS = 1.5

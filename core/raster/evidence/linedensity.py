@@ -16,12 +16,12 @@ from ...segments import subdivide, within_strike
 from ...wording import counted, number
 from ..areas import Mask, footprint
 from ..band import Band
+from ..costly import tiles_at_cost
 from ..crs import crs_name, same_crs, transform_points
 from ..grid import Grid, Window
 from ..job import Job
 from ..shapes import POINT, STRAIGHT_ENOUGH, Shapes, straight_length
 from ..writing import RasterOutput, Written, write_tiles
-from .costly import tiles_at_cost
 from .distance import Strike
 from .reach import require_reach
 

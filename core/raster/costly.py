@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..grid import Grid, Window
-from ..job import Blocked, Job
-from ..writing import BLOCK
+from .grid import Grid, Window
+from .job import Blocked, Job
+from .writing import BLOCK
 
 COST_PER_TILE = 1 << 24  # a fraction of a second, so that cancelling is quick, and a few tens of megabytes
 
