@@ -13,6 +13,7 @@ from ..core.errors import Cancelled, InputError
 from . import parameters as p
 from .about import PLUGIN_FOLDER
 from .delimited import UNREADABLE
+from .inputs import Inputs
 from .manual import page_url
 from .run import SCHEDULER, Run, start_run
 
@@ -92,8 +93,14 @@ class Tool(QgsProcessingAlgorithm):
             self.addParameter(p.advanced(p.text(SCHEDULER, "Dask scheduler address", about)))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
-        """QGIS says 'not found' of a text file that it finds but can't parse."""
-        valid, message = super().checkParameterValues(parameters, context)
+        """QGIS refuses a choice given by index, and says 'not found' of a text file that it finds but can't parse."""
+        inputs = Inputs(self, parameters, context)
+        enums = [definition.name() for definition in self.parameterDefinitions() if definition.type() == "enum"]
+        try:
+            choices = {name: inputs.choice(name) for name in enums}
+        except InputError as error:
+            return False, str(error)
+        valid, message = super().checkParameterValues({**parameters, **choices}, context)
         return valid, f"{message}. {UNREADABLE}" if "delimitedtext:" in message else message
 
     def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:

@@ -77,6 +77,13 @@ class Batch(NamedTuple):
         return Batch([cells.take(index) for cells in self.layers], weights)
 
 
+def area_where(chosen: np.ndarray | None, weights: np.ndarray | None) -> float:
+    """The area of the chosen cells, in raster cells. None chooses none."""
+    if chosen is None:
+        return 0.0
+    return float(np.count_nonzero(chosen) if weights is None else weights[chosen].sum())
+
+
 def tally(codes: np.ndarray, size: int, weights: np.ndarray | None = None) -> np.ndarray:
     """The area of each code from 0 to `size` − 1."""
     codes = codes.ravel()

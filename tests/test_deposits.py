@@ -153,3 +153,11 @@ def test_an_area_that_resolves_to_nothing_is_an_error(district, parameter):
         (district.deposits, "no polygons|Incorrect parameter"),
     ):
         district.run.fails(message, "weightsofevidence", **district.inputs(**{parameter: area}))
+
+
+def test_only_the_selected_polygons_are_the_study_area(district, in_project):
+    areas = [box(0, 0, 70, 55), box(0, 55, 70, 55)]
+    layer = in_project(QgsVectorLayer(write_features(district.folder / "leases.gpkg", areas)))
+    layer.selectByIds([1])
+    selected = QgsProcessingFeatureSourceDefinition(layer.id(), True)
+    assert district.wofe(STUDY_AREA=selected)["DEPOSIT_COUNT"] == np.sum(district.cells[1] < 55)

@@ -193,3 +193,7 @@ def test_the_reports_command_repeats_the_run(district):
     command = html.unescape(re.search("<pre>(.*)</pre>", read_text(result["REPORT"]), re.DOTALL)[1])
     subprocess.run(["bash", "-c", command], env=profile_with(PLUGINS), check=True, capture_output=True)
     np.testing.assert_array_equal(read_raster(result["OUTPUT"]), first)
+
+
+def test_a_script_may_give_a_choice_by_index(district):
+    np.testing.assert_array_equal(district.posterior(WEIGHTING=1), district.posterior(WEIGHTING="graded"))

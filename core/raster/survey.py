@@ -11,7 +11,7 @@ from typing import Any, Callable, NamedTuple
 import numpy as np
 
 from ..binning import Classes
-from ..cells import Batch, Cells, tally
+from ..cells import Batch, Cells, area_where, tally
 from ..errors import InputError
 from ..training import Layer, Training
 from ..wording import counted, number
@@ -185,7 +185,7 @@ def _survey_tile(stack: Stack, places: tuple[np.ndarray, np.ndarray], every: int
         for layer, cells in zip(stack.layers, tile.batch.layers)
     ]
     ranges = np.array([_range(cells) for cells in training.layers])
-    gaps = np.array([_missing_area(cells, tile.batch.weights) for cells in tile.batch.layers])
+    gaps = np.array([area_where(cells.missing, tile.batch.weights) for cells in tile.batch.layers])
     rows, columns = places[0] - window.row, places[1] - window.column
     here = (rows >= 0) & (rows < window.height) & (columns >= 0) & (columns < window.width)
     sample, deposits = sites_in(tile, *lattice(window, every)), sites_in(tile, rows[here], columns[here])
@@ -211,12 +211,6 @@ def sites_in(tile: Tile, rows: np.ndarray, columns: np.ndarray) -> Sites:
         rows, columns, index = rows[kept], columns[kept], np.searchsorted(np.flatnonzero(tile.inside), index[kept])
     in_training = np.ones(len(index), bool) if tile.in_training is None else tile.in_training[index]
     return Sites(tile.batch.take(index), rows + tile.window.row, columns + tile.window.column, in_training)
-
-
-def _missing_area(cells: Cells, weights: np.ndarray | None) -> float:
-    if cells.missing is None:
-        return 0.0
-    return float(np.count_nonzero(cells.missing) if weights is None else weights[cells.missing].sum())
 
 
 def _range(cells: Cells) -> tuple[float, float]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...belief.fit import zeroed_by_and
 from ...belief.masses import Masses, check_operator, combine
+from ...cells import area_where
 from ...errors import InputError
 from ...wording import number
 from ..align import Reader
@@ -84,11 +85,7 @@ def _account(job: Job, maps: Sequence[BeliefMap], operator: str, areas: np.ndarr
 
 def _combine_tile(grid: Grid, inputs: Sequence[_Input], operator: str, window: Window) -> tuple[np.ndarray, np.ndarray]:
     """The four bands; then per input the area with Bel 0 and with data, and last the area mapped and in conflict."""
-    weights = grid.weights(window)
-
-    def area(chosen: np.ndarray) -> float:
-        return float(np.count_nonzero(chosen) if weights is None else weights[chosen].sum())
-
+    area = partial(area_where, weights=grid.weights(window))
     bands = np.empty((4, window.height * window.width))
     mapped, areas = np.zeros(bands.shape[1], bool), []
     for index, found in enumerate(inputs):

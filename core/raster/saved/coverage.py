@@ -9,7 +9,7 @@ from typing import Callable, NamedTuple
 import numpy as np
 
 from ...binning import Classes
-from ...cells import Batch, Cells
+from ...cells import Batch, Cells, area_where
 from ...model import Model
 from ...regression.model import LogisticModel
 from ..survey import check_classes, distinct_values
@@ -50,7 +50,8 @@ def _cover(names: Sequence[str], familiar: Sequence[Classes | Range | None], bat
         if strange is not None and isinstance(known, Classes):
             unseen = distinct_values(cells.take(strange))
             check_classes(name, unseen)
-        found.append(Coverage(name, batch.total_area(), _area(batch, cells.missing), _area(batch, strange), unseen))
+        missing, unfamiliar = (area_where(chosen, batch.weights) for chosen in (cells.missing, strange))
+        found.append(Coverage(name, batch.total_area(), missing, unfamiliar, unseen))
     return found
 
 
@@ -68,9 +69,3 @@ def _unfamiliar(known: Classes | Range | None, cells: Cells) -> np.ndarray | Non
         return None
     least, most = np.array(known)[:, None]  # arrays, which numpy does not round to the values' type
     return ((values < least) | (values > most)) & cells.present()
-
-
-def _area(batch: Batch, chosen: np.ndarray | None) -> float:
-    if chosen is None:
-        return 0.0
-    return float(np.count_nonzero(chosen) if batch.weights is None else batch.weights[chosen].sum())
