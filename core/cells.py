@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+PIECE = 1 << 16  # cells that a model can score within the processor's cache
+
 
 class Cells(NamedTuple):
     """Values in their stored type, which is often much quicker to work on than floats."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+from collections.abc import Sequence
 from typing import Any
 
 
@@ -16,6 +17,11 @@ class MissingLibrary(InputError):
 
 class Cancelled(Exception):
     """The user stopped the run."""
+
+
+def check_choice(choice: str, options: Sequence[str]) -> None:
+    if choice not in options:
+        raise InputError(f"'{choice}' is not one of {', '.join(options)}.")
 
 
 def require(module: str, purpose: str) -> Any:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, check_choice
 from . import eqd
 from .candidates import interval_candidates, quantile_candidates, why_no_tail
 from .fitting import ESTIMATORS, Fit, fit_gpd
@@ -34,9 +34,8 @@ class Options:
     interval: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
-        for value, known in ((self.method, METHODS), (self.estimator, ESTIMATORS)):
-            if value not in known:
-                raise InputError(f"'{value}' is not one of {', '.join(known)}.")
+        check_choice(self.method, METHODS)
+        check_choice(self.estimator, ESTIMATORS)
         if self.method == "manual" and (self.threshold is None or not math.isfinite(self.threshold)):
             raise InputError("The manual method needs a threshold. Give one, or choose the stability method.")
         if self.method != "manual" and self.threshold is not None:

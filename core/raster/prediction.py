@@ -10,7 +10,7 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from ..cells import Batch, tally
+from ..cells import PIECE, Batch, tally
 from ..conditions import Conditions, can_tabulate, every_combination, joint_codes, tabulated_conditions
 from ..model import BinnedModel, Model
 from ..success import Ranking, SuccessCurve
@@ -106,8 +106,6 @@ def _weights(tile: Tile, zone: Any) -> np.ndarray | None:
 class _ByCell:
     """Runs the model on every cell, in pieces that fit the processor's cache."""
 
-    PIECE = 1 << 16
-
     def __init__(self, model: Any, types: Mapping[str, Any], rankings: list[Ranking]) -> None:
         self.model, self.types, self.rankings = model, types, rankings
 
@@ -115,8 +113,8 @@ class _ByCell:
         """The results as they are stored, and what `summarise` needs of each cell."""
         results = {name: np.empty(batch.size, dtype) for name, dtype in self.types.items()}
         scores = np.empty(batch.size)
-        for start in range(0, batch.size, self.PIECE):
-            piece = slice(start, start + self.PIECE)
+        for start in range(0, batch.size, PIECE):
+            piece = slice(start, start + PIECE)
             predicted = self.model.predict(batch.take(piece), self.types)
             scores[piece] = predicted[self.model.score]
             for name, values in results.items():

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..binning import Classes
 from ..cells import Batch, Cells, tally
-from ..errors import InputError
+from ..errors import InputError, check_choice
 from ..training import Counts, Layer, Training
 from ..wording import listed
 from .condensing import condensed_if_classed
@@ -38,8 +38,7 @@ def fit_logistic(training: Training, missing: str = MISSING_TREATMENTS[0]) -> Lo
 
     Classes become indicators against the layer's largest class. `missing` is as in Zhang and Agterberg (2018).
     """
-    if missing not in MISSING_TREATMENTS:
-        raise InputError(f"'{missing}' is not one of {', '.join(MISSING_TREATMENTS)}.")
+    check_choice(missing, MISSING_TREATMENTS)
     _check_size(training.layers)
     training = condensed_if_classed(training)
     if missing == "drop_cells":

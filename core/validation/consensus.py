@@ -10,7 +10,7 @@ import numpy as np
 
 from ..belief.fit import PERCENTILE_CLASSES, fit_belief
 from ..binning import Distribution
-from ..cells import Batch, Cells
+from ..cells import PIECE, Batch, Cells
 from ..model import PROBABILITY, Model
 from ..regression.logistic import fit_logistic
 from ..regression.modified import fit_modified
@@ -22,7 +22,6 @@ from ..wofe.graded import mid_ranks
 CONSENSUS = "consensus"
 DISAGREEMENT = "disagreement"
 STEPS = 1000  # of area rank, with half as many again among the best ground
-PIECE = 1 << 16  # cells that fit the processor's cache
 
 
 class Options(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..binning import Binning, Classes, Ranges, just_below
-from ..errors import InputError
+from ..errors import check_choice
 from ..training import Counts, Training
 from .cutoffs import CUTOFF_RULES, Candidates, Cumulative, best_cutoff, cumulate
 from .graded import choose_bandwidth, equal_areas, graded_weights
@@ -26,9 +26,8 @@ class Settings:
     capture_share: float = 0.75
 
     def __post_init__(self) -> None:
-        for choice, options in ((self.weighting, WEIGHTINGS), (self.cutoff_rule, CUTOFF_RULES)):
-            if choice not in options:
-                raise InputError(f"'{choice}' is not one of {', '.join(options)}.")
+        check_choice(self.weighting, WEIGHTINGS)
+        check_choice(self.cutoff_rule, CUTOFF_RULES)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from ...belief.fit import MOST_RANGES, PERCENTILE_CLASSES
 from ...belief.numbers import as_stored
 from ...binning import Distribution, Ranges
-from ...errors import InputError
+from ...errors import InputError, check_choice
 from ...wording import counted, listed, number
 from ..areas import Area
 from ..band import Band
@@ -59,8 +59,7 @@ def classify(
 
 
 def _check(method: str, classes: int, breaks: Sequence[float]) -> None:
-    if method not in METHODS:
-        raise InputError(f"'{method}' is not one of {', '.join(METHODS)}.")
+    check_choice(method, METHODS)
     if method == "manual" and not len(breaks):
         raise InputError("The manual method needs breaks, such as 100, 250, 500.")
     if method != "manual" and len(breaks):
