@@ -11,7 +11,7 @@ from textwrap import dedent
 from qgis.core import QgsProcessingUtils
 from qgis.PyQt.QtGui import QFont, QTextDocument
 
-from .about import PLUGIN_FOLDER, TITLE
+from ..core.about import PLUGIN_FOLDER, TITLE
 
 SOURCE = PLUGIN_FOLDER / "help"
 PAGE = """<!DOCTYPE html>

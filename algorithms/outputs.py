@@ -22,8 +22,8 @@ from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.errors import InputError
 from ..core.raster.writing import Written
+from ..core.report.styles import Style
 from .inputs import Inputs
-from .styles import Style
 from .tables import Columns, as_inert_text, make_feature, make_fields, python_value, with_inert_names
 
 NO_FILE = re.compile(r"TEMPORARY_OUTPUT$|\w{2,}:")  # memory:, ogr:, postgres: and so on, but not C:

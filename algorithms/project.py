@@ -16,8 +16,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ..core.about import PLUGIN_FOLDER
 from ..core.errors import InputError
-from .about import PLUGIN_FOLDER
 from .validate.targets import STYLE as TARGET_STYLE
 
 SAMPLE = PLUGIN_FOLDER / "help" / "sample" / "murchison.gpkg"

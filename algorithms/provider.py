@@ -10,7 +10,7 @@ from processing.core.ProcessingConfig import ProcessingConfig, Setting
 from qgis.core import Qgis, QgsApplication, QgsMessageLog, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from .about import PLUGIN_FOLDER, TITLE, version
+from ..core.about import PLUGIN_FOLDER, TITLE, version
 from .readymodel import ReadyModel
 from .run import SCHEDULER_SETTING
 from .tool import GROUPS, Tool

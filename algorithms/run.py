@@ -12,11 +12,11 @@ from qgis.core import QgsApplication, QgsSettings
 from ..core.errors import MissingLibrary
 from ..core.raster.cluster import connect
 from ..core.raster.job import Feedback, Job, available_cores
+from ..core.report.page import Report, Table
 from ..core.wording import listed, number
 from .inputs import LAYER_TYPES
 from .layers import file_of
 from .outputs import Outputs
-from .report.page import Report, Table
 
 SCHEDULER = "SCHEDULER"
 SCHEDULER_SETTING = "PROSPECTIVITY_SCHEDULER"

@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingException, QgsProcessingParameterDefinition
 from qgis.PyQt.QtGui import QIcon
 
+from ..core.about import PLUGIN_FOLDER
 from ..core.errors import Cancelled, InputError
 from . import parameters as p
-from .about import PLUGIN_FOLDER
 from .delimited import UNREADABLE
 from .inputs import Inputs
 from .manual import page_url

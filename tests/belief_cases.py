@@ -6,11 +6,11 @@ import numpy as np
 from support import CELL, LEFT, TOP, UTM, read_raster, reference, write_deposits
 from support import write_raster as write_plain
 
+from prospectivity.core.learning.success import Ranking
 from prospectivity.core.raster.band import open_bands
 from prospectivity.core.raster.grid import Grid
 from prospectivity.core.raster.job import Job
 from prospectivity.core.raster.writing import RasterOutput, write_raster
-from prospectivity.core.success import Ranking
 
 PUBLISHED_SHAPE = (200, 250)
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import support  # noqa: F401 (makes the package importable)
 
-from prospectivity.core.binning import Classes
-from prospectivity.core.cells import Batch, Cells
-from prospectivity.core.training import Layer, Training
+from prospectivity.core.counting.binning import Classes
+from prospectivity.core.counting.cells import Batch, Cells
+from prospectivity.core.learning.training import Layer, Training
 
 
 def training_of(deposits, categorical=None, continuous=None, weights=None, unit_km2=1, sample_every=1):

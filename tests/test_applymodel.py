@@ -10,11 +10,11 @@ from pytest import approx
 from regression_cases import planted
 from support import ROOT, box, qgis_process, read_raster, read_text, write_deposits, write_features, write_raster
 
-from prospectivity.core.cells import Batch, Cells
+from prospectivity.core.counting.cells import Batch, Cells
 from prospectivity.core.errors import InputError
-from prospectivity.core.modelfile import load_model
-from prospectivity.core.raster.saved.coverage import coverage_task
-from prospectivity.core.raster.saved.matching import parse_mapping
+from prospectivity.core.learning.coverage import coverage_task
+from prospectivity.core.learning.modelfile import load_model
+from prospectivity.core.raster.matching import parse_mapping
 
 METHODS = ["weightsofevidence", "modifiedwofe", "logisticregression", "evidentialbelief"]
 STORED = ROOT / "tests" / "models"

@@ -5,9 +5,9 @@ import datetime
 import numpy as np
 import pytest
 
-from prospectivity.core.assay_text import Kind
-from prospectivity.core.assays import read_assays
 from prospectivity.core.errors import InputError
+from prospectivity.core.samples.assay_text import Kind
+from prospectivity.core.samples.assays import read_assays
 
 CLEAN = ["0.25", "3.5", "12", "40.75", "7.1"]
 

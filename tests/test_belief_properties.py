@@ -13,9 +13,9 @@ from prospectivity.core.belief.fit import fit_belief
 from prospectivity.core.belief.grouping import merge, propose_groups
 from prospectivity.core.belief.masses import Masses, combine
 from prospectivity.core.belief.model import BeliefModel
-from prospectivity.core.binning import Classes
-from prospectivity.core.cells import Batch, Cells
-from prospectivity.core.training import Counts, Layer, Training
+from prospectivity.core.counting.binning import Classes
+from prospectivity.core.counting.cells import Batch, Cells
+from prospectivity.core.learning.training import Counts, Layer, Training
 
 FOCAL_SETS = ({"ore"}, {"none"}, {"ore", "none"})
 

@@ -6,12 +6,12 @@ from pytest import approx
 from support import read_raster, read_table, read_text, write_deposits, write_raster
 
 from prospectivity.core.raster.band import Band
-from prospectivity.core.raster.evaluation.comparison import Plan, compare_methods
 from prospectivity.core.raster.grid import Grid
 from prospectivity.core.raster.job import Job
 from prospectivity.core.raster.shapes import Points
 from prospectivity.core.raster.stack import build_stack
 from prospectivity.core.raster.survey import survey_stack
+from prospectivity.core.tasks.validate.comparison import Plan, compare_methods
 from prospectivity.core.validation.folds import block_folds
 
 TOOLS = {

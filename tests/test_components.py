@@ -4,7 +4,7 @@ import support
 from osgeo import gdal
 from support import read_raster, read_table, write_raster
 
-from prospectivity.core.components import Components
+from prospectivity.core.multivariate.components import Components
 
 PATCH = np.s_[20:30, 40:55]
 

@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 from support import read_raster
 
-from prospectivity.core.binning import Classes, just_below
-from prospectivity.core.cells import Cells, tally
-from prospectivity.core.conditions import merge_conditions, unique_conditions
-from prospectivity.core.nearest import Lines, nearest_distances
+from prospectivity.core.counting.binning import Classes, just_below
+from prospectivity.core.counting.cells import Cells, tally
+from prospectivity.core.counting.conditions import merge_conditions, unique_conditions
+from prospectivity.core.counting.search import Search
+from prospectivity.core.geometry.nearest import Lines, nearest_distances
 from prospectivity.core.raster import scratch
 from prospectivity.core.raster.align import align
 from prospectivity.core.raster.band import Band
@@ -23,7 +24,6 @@ from prospectivity.core.raster.shapes import Points
 from prospectivity.core.raster.stack import build_stack
 from prospectivity.core.raster.survey import lattice, survey_stack
 from prospectivity.core.raster.writing import RasterOutput
-from prospectivity.core.search import Search
 from prospectivity.core.wofe.fit import Settings, fit_wofe
 
 TYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "int64", "float32", "float64")

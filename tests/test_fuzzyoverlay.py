@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import read_raster, write_raster
 
-from prospectivity.core.fuzzy import OPERATORS, read_weights
+from prospectivity.core.belief.fuzzy import OPERATORS, read_weights
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import pytest
 from pytest import approx
 from support import ROOT, profile_with, qgis_process, read_raster, read_table, read_text
 
-from prospectivity.algorithms.about import version
+from prospectivity.core.about import version
 
 POSTERIORS = approx([0.003125, 0.05])
 # What plugins.qgis.org asks for

@@ -7,9 +7,9 @@ from pytest import approx
 from support import CELL, LEFT, TOP, read_table, read_text, write_deposits, write_raster
 
 from prospectivity.core.raster.band import Band
-from prospectivity.core.raster.evaluation.bestground import Scores, best_ground
 from prospectivity.core.raster.grid import Grid
 from prospectivity.core.raster.job import Job
+from prospectivity.core.tasks.targets.bestground import Scores, best_ground
 
 
 def outlines(path):

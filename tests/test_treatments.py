@@ -7,7 +7,7 @@ from support import LEFT, TOP, box, read_raster, read_table, read_text, write_de
 
 from prospectivity.core.belief.classlist import ClassList, Group
 from prospectivity.core.belief.numbers import read_breaks
-from prospectivity.core.binning import Classes, Ranges
+from prospectivity.core.counting.binning import Classes, Ranges
 from prospectivity.core.errors import InputError
 
 UNITS = {1: "v01", 2: "v02", 3: "v03", 9: "Calcareous sediments; alluvium, colluvium"}

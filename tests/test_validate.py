@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 from support import box, qgis_process, read_table, read_text, reference, write_deposits, write_features, write_raster
 
-from prospectivity.core.success import SuccessCurve
+from prospectivity.core.learning.success import SuccessCurve
 from prospectivity.core.validation.skill import Skill, _student, bootstrap_blocks
 
 SHAPE = 90, 110

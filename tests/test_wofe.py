@@ -8,9 +8,9 @@ from pytest import approx
 from scipy import stats
 from support import box, read_raster, read_table, read_text, write_deposits, write_features, write_raster
 
-from prospectivity.core.binning import Classes
-from prospectivity.core.cells import Batch, Cells
-from prospectivity.core.training import Layer, Training
+from prospectivity.core.counting.binning import Classes
+from prospectivity.core.counting.cells import Batch, Cells
+from prospectivity.core.learning.training import Layer, Training
 from prospectivity.core.wofe.cutoffs import CUTOFF_RULES
 from prospectivity.core.wofe.fit import Settings, fit_wofe
 from prospectivity.core.wofe.independence import association

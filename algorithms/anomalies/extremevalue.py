@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from ...core.assays import Assays, read_assays
 from ...core.errors import InputError
 from ...core.extremes.analysis import Options
 from ...core.extremes.finding import Flags, Refusal, flag_assays, sampling_order
+from ...core.report.anomalies import anomaly_report
+from ...core.samples.assays import Assays, read_assays
 from .. import parameters as p
-from ..report.anomalies import anomaly_report
 from ..run import Run
 from ..tool import Tool
 from .samples import Samples, read_samples, write_flagged

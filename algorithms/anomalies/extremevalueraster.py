@@ -3,12 +3,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.raster.evidence.anomalies import map_anomalies
+from ...core.report import styles
+from ...core.report.anomalies import anomaly_report
+from ...core.report.anomaly_places import tier_style
+from ...core.report.plots import map_plot
+from ...core.tasks.anomalies.raster import map_anomalies
 from .. import parameters as p
-from .. import styles
-from ..report.anomalies import anomaly_report
-from ..report.anomaly_places import tier_style
-from ..report.plots import map_plot
 from ..run import Run
 from ..tool import Tool
 from .thresholds import conclude, read_options, threshold_inputs, threshold_outputs

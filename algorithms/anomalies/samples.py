@@ -22,8 +22,8 @@ from qgis.PyQt.QtGui import QColor
 from ...core.errors import InputError
 from ...core.extremes.finding import Finding, Flags
 from ...core.extremes.rule import TIERS
+from ...core.report.anomaly_places import TIER_COLOURS
 from ..layers import features_of, plain
-from ..report.anomaly_places import TIER_COLOURS
 from ..run import Run
 from ..tables import make_fields
 

@@ -9,8 +9,8 @@ from ...core.errors import InputError
 from ...core.extremes.analysis import METHODS, Options
 from ...core.extremes.finding import Finding, Refusal
 from ...core.extremes.fitting import ESTIMATORS
+from ...core.report.anomalies import headline
 from .. import parameters as p
-from ..report.anomalies import headline
 from ..run import Run
 from ..tables import Columns
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...core.assays import read_numbers
 from ...core.errors import InputError
-from ..report.anomaly_places import View
+from ...core.report.anomaly_places import View
+from ...core.samples.assays import read_numbers
 from .samples import Samples
 
 

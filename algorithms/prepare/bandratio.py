@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.errors import InputError
-from ...core.raster.evidence.bandratio import band_ratio
+from ...core.report import styles
+from ...core.tasks.prepare.bandratio import band_ratio
 from .. import parameters as p
-from .. import styles
 from ..run import Run
 from ..tool import Tool
 from .aligning import optional_grid, read_grid

@@ -3,11 +3,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.raster.evidence.filter import PASSES, filter_band
-from ...core.raster.evidence.reach import cell_size
+from ...core.raster.reach import cell_size
+from ...core.report import styles
+from ...core.tasks.prepare.filter import PASSES, filter_band
 from ...core.wording import number
 from .. import parameters as p
-from .. import styles
 from ..run import Run
 from ..tool import Tool
 from .aligning import optional_grid, read_grid

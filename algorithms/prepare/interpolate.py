@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsWkbTypes
 
-from ...core.assays import read_assays
 from ...core.errors import InputError
-from ...core.raster.evidence.interpolate import Gridding, interpolate
 from ...core.raster.shapes import POINT, Points
+from ...core.report import styles
+from ...core.samples.assays import read_assays
+from ...core.tasks.prepare.interpolate import Gridding, interpolate
 from .. import parameters as p
-from .. import styles
 from ..anomalies.samples import Samples, read_samples
 from ..layers import require_geometry, wkt_of
 from ..run import Run

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core.raster.evidence.linedensity import MEASURES, line_density
 from ...core.raster.writing import Written
+from ...core.report import styles
+from ...core.tasks.prepare.linedensity import MEASURES, line_density
 from .. import parameters as p
-from .. import styles
 from ..run import Run
 from ..tool import Tool
 

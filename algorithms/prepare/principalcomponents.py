@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ...core.components import MATRICES, Components
 from ...core.errors import InputError
+from ...core.multivariate.components import MATRICES, Components
 from ...core.raster.band import Band
-from ...core.raster.evidence.components import Variables, find_components, write_scores
+from ...core.report import styles
+from ...core.report.components import components_report, describe, mineral_caution
+from ...core.tasks.prepare.components import Variables, find_components, write_scores
 from ...core.wording import listed
 from .. import parameters as p
-from .. import styles
-from ..report.components import components_report, describe, mineral_caution
 from ..run import Run
 from ..tool import Tool
 from .aligning import optional_grid, read_grid

@@ -3,9 +3,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.raster.evidence.rasterize import rasterize
+from ...core.report import styles
+from ...core.tasks.prepare.rasterize import rasterize
 from .. import parameters as p
-from .. import styles
 from ..run import Run
 from ..tool import Tool
 

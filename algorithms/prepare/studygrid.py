@@ -6,9 +6,9 @@ from typing import Any
 from qgis.core import QgsProcessingParameterCrs
 
 from ...core.errors import InputError
-from ...core.raster.evidence.studygrid import study_grid
+from ...core.report import styles
+from ...core.tasks.prepare.studygrid import study_grid
 from .. import parameters as p
-from .. import styles
 from ..layers import wkt_of
 from ..run import Run
 from ..tool import Tool

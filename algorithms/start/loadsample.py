@@ -9,13 +9,13 @@ from qgis.core import QgsProcessingAlgorithm
 
 from ...core.errors import InputError
 from ...core.raster.band import open_bands
-from ...core.raster.evidence.distance import distance
-from ...core.raster.evidence.rasterize import rasterize
-from ...core.raster.evidence.studygrid import study_grid
 from ...core.raster.job import Feedback, Job
 from ...core.raster.shapes import Shapes
+from ...core.report import styles
+from ...core.tasks.prepare.distance import distance
+from ...core.tasks.prepare.rasterize import rasterize
+from ...core.tasks.prepare.studygrid import study_grid
 from .. import parameters as p
-from .. import styles
 from ..project import SAMPLE, Files, add_files, add_sample, write_project
 from ..run import Run
 from ..tool import Tool

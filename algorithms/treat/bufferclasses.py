@@ -3,8 +3,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.raster.classes.buffer import buffer_classes
-from ...core.raster.classes.regroup import regroup_classes
+from ...core.tasks.treat.buffer import buffer_classes
+from ...core.tasks.treat.regroup import regroup_classes
 from .. import parameters as p
 from ..run import Run
 from ..tool import Tool

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...core.belief.fit import MOST_RANGES, PERCENTILE_CLASSES
 from ...core.belief.numbers import read_breaks
-from ...core.raster.classes.classify import METHODS, classify
+from ...core.tasks.treat.classify import METHODS, classify
 from .. import parameters as p
 from ..run import Run
 from ..tool import Tool

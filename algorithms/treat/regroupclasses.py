@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.errors import InputError
-from ...core.raster.classes.regroup import regroup_classes
+from ...core.tasks.treat.regroup import regroup_classes
 from .. import parameters as p
 from ..run import Run
 from ..tool import Tool

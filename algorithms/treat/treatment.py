@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ...core.raster.classes.lineage import EDGES
+from ...core.raster.lineage import EDGES
 from ...core.raster.writing import Written
+from ...core.report import styles
 from .. import parameters as p
-from .. import styles
 from ..run import Run
 
 

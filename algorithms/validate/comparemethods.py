@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.belief.fit import MOST_RANGES, PERCENTILE_CLASSES
-from ...core.raster.classes.lineage import PROPOSED, inherited
-from ...core.raster.evaluation.comparison import Plan, compare_methods
+from ...core.raster.lineage import PROPOSED, inherited
 from ...core.raster.writing import RasterOutput
+from ...core.report import styles
+from ...core.report.comparison import comparison_report
+from ...core.tasks.validate.comparison import Plan, compare_methods
 from ...core.validation.consensus import CONSENSUS, DISAGREEMENT, Options
 from ...core.validation.folds import MOST_FOLDS, SCHEMES
 from ...core.wording import listed
 from .. import parameters as p
-from .. import styles
-from ..model.belief_output import operator_input
-from ..model.method import survey_evidence, training_inputs
-from ..model.weighting import read_settings, weighting_inputs
-from ..report.comparison import comparison_report
+from ..methods.belief_output import operator_input
+from ..methods.method import survey_evidence, training_inputs
+from ..methods.weighting import read_settings, weighting_inputs
 from ..run import Run
 from ..tool import Tool
 from .scores import SKILL_COLUMNS, seed

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ...core.raster.evaluation.ground import ground_of
+from ...core.report.pattern import pattern_report
+from ...core.tasks.validate.ground import ground_of
 from ...core.validation.pattern import SECTOR, deposit_pattern
 from ...core.wording import counted, number
 from .. import parameters as p
-from ..report.pattern import pattern_report
 from ..run import Run
 from ..tool import Tool
 

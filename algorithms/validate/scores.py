@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...core.raster.band import Band
-from ...core.raster.beliefs.beliefmaps import BANDS
+from ...core.raster.beliefmaps import BANDS
 from ...core.validation.skill import CAPTURES
 from .. import parameters as p
 from ..layers import bands_of

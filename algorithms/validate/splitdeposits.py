@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsFeature, QgsWkbTypes
 
-from ...core.raster.evaluation.ground import ground_of
 from ...core.raster.shapes import Shapes
+from ...core.tasks.validate.ground import ground_of
 from ...core.validation.split import SPLIT_METHODS, split_deposits
 from ...core.wording import counted, number
 from .. import parameters as p

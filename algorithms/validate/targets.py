@@ -7,16 +7,16 @@ from typing import Any
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
 
 from ...core.errors import InputError
-from ...core.modelfile import load_model
+from ...core.learning.modelfile import load_model
 from ...core.raster.band import Band
-from ...core.raster.evaluation.bestground import Scores
-from ...core.raster.evaluation.targets import Explanation, Target, find_targets
-from ...core.raster.saved.apply import stack_for
-from ...core.raster.saved.matching import parse_mapping
-from ...core.validation.patches import RANKINGS, Listing
+from ...core.raster.matching import parse_mapping
+from ...core.raster.recoding import stack_for
+from ...core.report.targets import drivers, targets_report
+from ...core.targets.patches import RANKINGS, Listing
+from ...core.tasks.targets.bestground import Scores
+from ...core.tasks.targets.targets import Explanation, Target, find_targets
 from .. import parameters as p
-from ..model.method import evidence_inputs
-from ..report.targets import drivers, targets_report
+from ..methods.method import evidence_inputs
 from ..run import Run
 from ..tables import make_feature, make_fields
 from ..tool import Tool

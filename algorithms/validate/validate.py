@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.raster.band import Band
-from ...core.raster.evaluation.validation import TEST, TRAINING, Validation, validate
+from ...core.report.validation import validation_report
+from ...core.tasks.validate.validation import TEST, TRAINING, Validation, validate
 from .. import parameters as p
-from ..report.validation import validation_report
 from ..run import Run
 from ..tool import Tool
 from .scores import SKILL_COLUMNS, read_maps

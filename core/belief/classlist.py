@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..binning import Classes, Ranges
+from ..counting.binning import Classes, Ranges
 from ..errors import InputError
 from ..wording import listed
 from .numbers import as_number, plain_signs

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..training import Counts
+from ..learning.training import Counts
 
 LEAST_BARREN = 0.5  # unit cells
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..binning import Binning, Classes, Ranges, just_below
+from ..counting.binning import Binning, Classes, Ranges, just_below
 from ..errors import InputError
 from ..wording import counted
 from .classlist import ClassList

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..binning import Classes, Ranges
+from ..counting.binning import Classes, Ranges
 from ..errors import InputError
-from ..training import Counts, Training
+from ..learning.training import Counts, Training
 from ..wording import counted, listed, number, percent
 from .estimate import Estimate, barren_between, estimate
 from .masses import check_operator

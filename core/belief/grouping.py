@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..binning import Classes, Ranges
+from ..counting.binning import Classes, Ranges
 from ..errors import InputError
 from .classlist import Group
 from .estimate import barren_between

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ..binning import Binning, Classes
-from ..cells import Batch
-from ..conditions import every_combination, joint_codes, runs_of_layers
-from ..model import BinnedModel
-from ..training import code_counts, encode
+from ..counting.binning import Binning, Classes
+from ..counting.cells import Batch
+from ..counting.conditions import every_combination, joint_codes, runs_of_layers
+from ..learning.model import BinnedModel
+from ..learning.training import code_counts, encode
 from .masses import Masses, check_operator, combine
 
 ROUNDING = 1e-9

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..assays import Assays, read_numbers
 from ..errors import InputError, MissingLibrary
+from ..samples.assays import Assays, read_numbers
 from .analysis import Options, Progress, Tail, analyse
 from .cautions import cautions
 from .description import customary_thresholds

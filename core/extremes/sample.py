@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..assays import Assays
 from ..errors import InputError
+from ..samples.assays import Assays
 
 
 class NoTail(InputError):

@@ -9,7 +9,7 @@ from typing import Any, Callable, Protocol
 import numpy as np
 from osgeo import gdal
 
-from ..cells import Cells
+from ..counting.cells import Cells
 from .band import Band
 from .crs import crs_name, same_crs
 from .grid import SAME_PLACE, Bounds, Grid, Window

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from osgeo import gdal
 
-from ..cells import Cells
+from ..counting.cells import Cells
 from ..errors import InputError
 from .classnames import stored_class_names
 from .crs import defined

@@ -10,11 +10,11 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from ..cells import PIECE, Batch, tally
-from ..conditions import Conditions, can_tabulate, every_combination, joint_codes, tabulated_conditions
-from ..model import BinnedModel, Model
-from ..success import Ranking, SuccessCurve
-from ..training import code_counts, encode
+from ..counting.cells import PIECE, Batch, tally
+from ..counting.conditions import Conditions, can_tabulate, every_combination, joint_codes, tabulated_conditions
+from ..learning.model import BinnedModel, Model
+from ..learning.success import Ranking, SuccessCurve
+from ..learning.training import code_counts, encode
 from .grid import Window
 from .job import Job
 from .stack import Stack, Tile

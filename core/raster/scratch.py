@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from ..cells import Cells
+from ..counting.cells import Cells
 from .align import Reader
 from .grid import Window
 

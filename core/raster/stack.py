@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cells import Batch
+from ..counting.cells import Batch
 from ..errors import InputError
 from .align import Reader, Warped, align
 from .areas import Area, Mask, mask_of

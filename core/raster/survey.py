@@ -10,10 +10,10 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from ..binning import Classes
-from ..cells import Batch, Cells, area_where, tally
+from ..counting.binning import Classes
+from ..counting.cells import Batch, Cells, area_where, tally
 from ..errors import InputError
-from ..training import Layer, Training
+from ..learning.training import Layer, Training
 from ..wording import counted, number
 from .crs import crs_name
 from .grid import MAX_SIDE, Grid, Window

@@ -12,7 +12,7 @@ from typing import Any, Callable, NamedTuple
 import numpy as np
 from osgeo import gdal, gdal_array
 
-from ..cells import Cells
+from ..counting.cells import Cells
 from ..errors import InputError
 from .band import METADATA_KEY
 from .crs import as_wkt

@@ -8,9 +8,9 @@ from typing import cast
 
 import numpy as np
 
-from ..binning import Binning, Classes, Ranges
-from ..cells import Batch, Cells
-from ..training import Training
+from ..counting.binning import Binning, Classes, Ranges
+from ..counting.cells import Batch, Cells
+from ..learning.training import Training
 
 
 def condensed(training: Training, binnings: Sequence[Binning]) -> Training:

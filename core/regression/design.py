@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cells import Batch
+from ..counting.cells import Batch
 from .terms import Classed, Term
 
 PIECE_VALUES, SHORTEST_PIECE = 1 << 18, 1 << 12  # what fits the processor's cache

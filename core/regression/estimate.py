@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..training import Training
+from ..learning.training import Training
 from ..wording import counted, listed
 from .design import Design
 from .likelihood import Coefficients, Likelihood

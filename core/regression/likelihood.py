@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cells import Batch
-from ..training import Training
+from ..counting.cells import Batch
+from ..learning.training import Training
 from .design import Design, Rows, Sums
 from .newton import Loss
 

@@ -9,10 +9,10 @@ from typing import Any, Callable, cast
 
 import numpy as np
 
-from ..binning import Classes
-from ..cells import Batch, Cells, tally
+from ..counting.binning import Classes
+from ..counting.cells import Batch, Cells, tally
 from ..errors import InputError, check_choice
-from ..training import Counts, Layer, Training
+from ..learning.training import Counts, Layer, Training
 from ..wording import listed
 from .condensing import condensed_if_classed
 from .estimate import Estimate, Plan, barren_or_full, centred, estimate, one_sided

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..binning import Classes
-from ..cells import Batch
-from ..model import PROBABILITY, BinnedModel, Model, logistic
+from ..counting.binning import Classes
+from ..counting.cells import Batch
+from ..learning.model import PROBABILITY, BinnedModel, Model, logistic
 from .condensing import examples
 from .design import Design
 from .terms import Classed, Measured, Term, Weighted, classes_of

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..binning import Classes
-from ..cells import Cells
-from ..training import Training
+from ..counting.binning import Classes
+from ..counting.cells import Cells
+from ..learning.training import Training
 from ..wofe.fit import LayerFit, Settings, WofeFit, fit_wofe
 from .condensing import condensed, condensed_if_classed
 from .estimate import Estimate, Plan, centred, estimate, one_sided

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cells import Batch, Cells, tally
-from ..training import Layer, Training
+from ..counting.cells import Batch, Cells, tally
+from ..learning.training import Layer, Training
 
 
 class Summary(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..training import Counts
+from ..learning.training import Counts
 from ..wording import number
 from .diagnostics import chi_square_p
 from .logistic import LogisticFit, reference_class

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Union
 
 import numpy as np
 
-from ..binning import Binning, Classes
-from ..cells import Cells
+from ..counting.binning import Binning, Classes
+from ..counting.cells import Cells
 
 
 @dataclass(frozen=True)

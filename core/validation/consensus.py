@@ -9,13 +9,13 @@ from typing import Callable, NamedTuple
 import numpy as np
 
 from ..belief.fit import PERCENTILE_CLASSES, fit_belief
-from ..binning import Distribution
-from ..cells import PIECE, Batch, Cells
-from ..model import PROBABILITY, Model
+from ..counting.binning import Distribution
+from ..counting.cells import PIECE, Batch, Cells
+from ..learning.model import PROBABILITY, Model
+from ..learning.success import Ranking
+from ..learning.training import Training
 from ..regression.logistic import fit_logistic
 from ..regression.modified import fit_modified
-from ..success import Ranking
-from ..training import Training
 from ..wofe.fit import Settings, fit_wofe
 from ..wofe.graded import mid_ranks
 

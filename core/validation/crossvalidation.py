@@ -10,10 +10,10 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from ..cells import Batch
+from ..counting.cells import Batch
 from ..errors import InputError
-from ..success import Ranking, SuccessCurve
-from ..training import Layer, Training
+from ..learning.success import Ranking, SuccessCurve
+from ..learning.training import Layer, Training
 from .consensus import CONSENSUS, METHODS, AreaRanks, Options, mean_rank, scores_of
 from .folds import Folds
 from .skill import Skill, margin

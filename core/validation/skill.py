@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..success import Ranking, SuccessCurve
+from ..learning.success import Ranking, SuccessCurve
 from ..wofe.graded import mid_ranks
 from ..wofe.weights import Contrasts, contrasts
 from .blocks import Blocks

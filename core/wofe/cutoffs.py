@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..binning import Distribution, Ranges, just_below
-from ..training import Counts, Layer
+from ..counting.binning import Distribution, Ranges, just_below
+from ..learning.training import Counts, Layer
 from ..wording import distinct_numbers
 from .weights import HALF, Contrasts, contrasts
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..binning import Binning, Classes, Ranges, just_below
+from ..counting.binning import Binning, Classes, Ranges, just_below
 from ..errors import check_choice
-from ..training import Counts, Training
+from ..learning.training import Counts, Training
 from .cutoffs import CUTOFF_RULES, Candidates, Cumulative, best_cutoff, cumulate
 from .graded import choose_bandwidth, equal_areas, graded_weights
 from .model import LayerWeights, WofeModel

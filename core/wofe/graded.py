@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..binning import Ranges
-from ..training import Counts
+from ..counting.binning import Ranges
+from ..learning.training import Counts
 from .weights import expected_by_chance
 
 BINS = 100

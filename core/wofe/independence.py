@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cells import Batch
-from ..conditions import Conditions
-from ..model import PROBABILITY
+from ..counting.cells import Batch
+from ..counting.conditions import Conditions
+from ..learning.model import PROBABILITY
 from .model import WofeModel
 
 SUSPECT_RATIO = 1.15  # of expected to known deposits

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ..binning import Binning, Classes
-from ..cells import Batch
-from ..conditions import every_combination, joint_codes, runs_of_layers
-from ..model import PROBABILITY, BinnedModel, logistic
-from ..training import code_counts, encode
+from ..counting.binning import Binning, Classes
+from ..counting.cells import Batch
+from ..counting.conditions import every_combination, joint_codes, runs_of_layers
+from ..learning.model import PROBABILITY, BinnedModel, logistic
+from ..learning.training import code_counts, encode
 
 UNCERTAINTIES = ("std", "missing_std", "confidence")
 LOGIT_LIMIT = 30

@@ -3,12 +3,12 @@ import planted_tails
 from data import bands
 from harness import Case, in_job
 
-from prospectivity.core.assays import read_assays
 from prospectivity.core.extremes import eqd
 from prospectivity.core.extremes.analysis import Options, analyse
 from prospectivity.core.extremes.finding import flag_assays
 from prospectivity.core.extremes.sample import Sample
-from prospectivity.core.raster.evidence.anomalies import map_anomalies
+from prospectivity.core.samples.assays import read_assays
+from prospectivity.core.tasks.anomalies.raster import map_anomalies
 
 PAPER_ROWS = 14_309
 

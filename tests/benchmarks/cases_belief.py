@@ -4,15 +4,15 @@ from harness import Case, in_job
 from prospectivity.core.belief.expert import Opinion
 from prospectivity.core.belief.fit import fit_belief
 from prospectivity.core.belief.masses import RESULTS
-from prospectivity.core.raster.beliefs.beliefmaps import BeliefMap, belief_output
-from prospectivity.core.raster.beliefs.combination import combine_beliefs
-from prospectivity.core.raster.beliefs.opinions import expert_belief
-from prospectivity.core.raster.classes.buffer import buffer_classes
-from prospectivity.core.raster.classes.classify import classify
-from prospectivity.core.raster.classes.regroup import regroup_classes
+from prospectivity.core.raster.beliefmaps import BeliefMap, belief_output
 from prospectivity.core.raster.prediction import predict
 from prospectivity.core.raster.stack import build_stack
 from prospectivity.core.raster.survey import survey_stack
+from prospectivity.core.tasks.methods.combinebeliefs import combine_beliefs
+from prospectivity.core.tasks.methods.expertbelief import expert_belief
+from prospectivity.core.tasks.treat.buffer import buffer_classes
+from prospectivity.core.tasks.treat.classify import classify
+from prospectivity.core.tasks.treat.regroup import regroup_classes
 
 OPINIONS = [Opinion("<80", 0.1, 0.5), Opinion("80-150", 0.3, 0.2), Opinion(">150", 0.6, 0.1)]
 

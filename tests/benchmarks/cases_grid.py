@@ -4,11 +4,11 @@ from data import bands, shapes
 from harness import Case, in_job
 from osgeo import gdal
 
-from prospectivity.core.raster.evidence.distance import distance
-from prospectivity.core.raster.evidence.rasterize import rasterize
-from prospectivity.core.raster.evidence.studygrid import study_grid
 from prospectivity.core.raster.job import available_cores
 from prospectivity.core.raster.writing import creation_options
+from prospectivity.core.tasks.prepare.distance import distance
+from prospectivity.core.tasks.prepare.rasterize import rasterize
+from prospectivity.core.tasks.prepare.studygrid import study_grid
 
 
 def gdal_rasterize(data, features, path):

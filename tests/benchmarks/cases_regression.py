@@ -4,10 +4,10 @@ from data import bands, shapes
 from harness import Case, in_job
 from osgeo import gdal
 
-from prospectivity.core.modelfile import load_model, save_model
+from prospectivity.core.learning.modelfile import load_model, save_model
 from prospectivity.core.raster.job import Job
 from prospectivity.core.raster.prediction import predict
-from prospectivity.core.raster.saved.apply import stack_for, unsurveyed
+from prospectivity.core.raster.recoding import stack_for, unsurveyed
 from prospectivity.core.raster.stack import build_stack
 from prospectivity.core.raster.survey import survey_stack
 from prospectivity.core.raster.writing import RasterOutput

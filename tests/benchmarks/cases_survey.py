@@ -6,16 +6,16 @@ from data import Large, Small, bands, shapes
 from harness import Case, in_job
 from osgeo import gdal
 
-from prospectivity.core.assays import read_assays
-from prospectivity.core.fuzzy import Overlay
-from prospectivity.core.raster.evidence.bandratio import band_ratio
-from prospectivity.core.raster.evidence.components import Variables, find_components, write_scores
-from prospectivity.core.raster.evidence.filter import filter_band
-from prospectivity.core.raster.evidence.fuzzyoverlay import fuzzy_overlay
-from prospectivity.core.raster.evidence.interpolate import Gridding, interpolate
-from prospectivity.core.raster.evidence.linedensity import line_density
+from prospectivity.core.belief.fuzzy import Overlay
 from prospectivity.core.raster.job import available_cores
 from prospectivity.core.raster.writing import creation_options
+from prospectivity.core.samples.assays import read_assays
+from prospectivity.core.tasks.methods.fuzzyoverlay import fuzzy_overlay
+from prospectivity.core.tasks.prepare.bandratio import band_ratio
+from prospectivity.core.tasks.prepare.components import Variables, find_components, write_scores
+from prospectivity.core.tasks.prepare.filter import filter_band
+from prospectivity.core.tasks.prepare.interpolate import Gridding, interpolate
+from prospectivity.core.tasks.prepare.linedensity import line_density
 
 OPTIONS = creation_options(available_cores())
 

@@ -4,16 +4,16 @@ from harness import Case, in_job
 from osgeo import gdal
 from support import Runner
 
-from prospectivity.core.raster.evaluation.bestground import Scores
-from prospectivity.core.raster.evaluation.comparison import Plan, compare_methods
-from prospectivity.core.raster.evaluation.ground import ground_of
-from prospectivity.core.raster.evaluation.targets import find_targets
-from prospectivity.core.raster.evaluation.validation import validate
 from prospectivity.core.raster.stack import build_stack
 from prospectivity.core.raster.survey import survey_stack
 from prospectivity.core.raster.writing import RasterOutput
+from prospectivity.core.targets.patches import Listing
+from prospectivity.core.tasks.targets.bestground import Scores
+from prospectivity.core.tasks.targets.targets import find_targets
+from prospectivity.core.tasks.validate.comparison import Plan, compare_methods
+from prospectivity.core.tasks.validate.ground import ground_of
+from prospectivity.core.tasks.validate.validation import validate
 from prospectivity.core.validation.consensus import CONSENSUS
-from prospectivity.core.validation.patches import Listing
 from prospectivity.core.validation.pattern import deposit_pattern
 from prospectivity.core.validation.split import split_deposits
 

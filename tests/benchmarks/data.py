@@ -10,11 +10,11 @@ from osgeo import gdal, gdal_array
 from support import CELL, LEFT, TOP
 
 from prospectivity.core.raster.band import open_bands
-from prospectivity.core.raster.evidence.distance import distance
-from prospectivity.core.raster.evidence.rasterize import rasterize
-from prospectivity.core.raster.evidence.studygrid import study_grid
 from prospectivity.core.raster.job import Job
 from prospectivity.core.raster.shapes import Shapes
+from prospectivity.core.tasks.prepare.distance import distance
+from prospectivity.core.tasks.prepare.rasterize import rasterize
+from prospectivity.core.tasks.prepare.studygrid import study_grid
 
 FOLDER = support.ROOT / "build" / "bench"
 LAYOUTS = {

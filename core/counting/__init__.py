@@ -1,0 +1,1 @@
+"""Cells in memory, and counting them by class, range and unique condition."""

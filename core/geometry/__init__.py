@@ -1,0 +1,1 @@
+"""Line segments: their distances, strikes and networks."""

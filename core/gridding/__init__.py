@@ -1,0 +1,1 @@
+"""Estimating values between samples."""

@@ -1,0 +1,1 @@
+"""What every method shares: the learner interface, training data and model files."""

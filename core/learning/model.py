@@ -1,0 +1,67 @@
+"""What every fitted method offers to prediction, validation and model files."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..counting.binning import Binning, Classes
+from ..counting.cells import Batch
+from .training import encode
+
+PROBABILITY = "probability"
+
+
+class Model(ABC):
+    """Holds only what prediction needs, and pickles."""
+
+    method: ClassVar[str]  # its name in model files
+    score: ClassVar[str] = PROBABILITY  # the result that ranks the ground
+    names: Sequence[str]  # of the layers, in the order that batches have them
+    unit_km2: float
+
+    @abstractmethod
+    def classes(self) -> list[Classes | None]:
+        """Per layer, the classes that the model knows, or None for measurements."""
+
+    @abstractmethod
+    def predict(self, batch: Batch, wanted: Collection[str] = ()) -> dict[str, np.ndarray]:
+        """The score for each cell, and the other results that are `wanted`. NaN where there is none."""
+
+    @abstractmethod
+    def contributions(self, batch: Batch) -> np.ndarray:
+        """How much each layer (rows) speaks for each cell (columns). Higher is better."""
+
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]: ...
+
+    @classmethod
+    @abstractmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Model: ...
+
+
+class BinnedModel(Model):
+    """A model that sees only each layer's code, so that its results can be tabulated per unique condition."""
+
+    binnings: Sequence[Binning]
+
+    @abstractmethod
+    def predict_codes(self, codes: Sequence[np.ndarray], wanted: Collection[str] = ()) -> dict[str, np.ndarray]: ...
+
+    def predict(self, batch: Batch, wanted: Collection[str] = ()) -> dict[str, np.ndarray]:
+        return self.predict_codes(encode(self.binnings, batch), wanted)
+
+    def classes(self) -> list[Classes | None]:
+        return [binning if isinstance(binning, Classes) else None for binning in self.binnings]
+
+
+def logistic(logit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """P and its slope P(1 − P), which stays accurate where P is close to 1."""
+    odds_against = np.exp(-np.clip(logit, -700, 700))
+    probability = 1 / (1 + odds_against)
+    odds_against *= probability
+    odds_against *= probability
+    return probability, odds_against

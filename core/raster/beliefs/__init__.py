@@ -1,1 +1,0 @@
-"""Belief maps that need no deposits: from opinions, or from other belief maps."""

@@ -1,1 +1,0 @@
-"""Testing and comparing maps, and outlining their targets."""

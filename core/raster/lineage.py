@@ -1,0 +1,27 @@
+"""What a raster remembers of how it was made, in its metadata."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ..counting.binning import Classes, Ranges
+from .band import Band
+
+PROPOSED = "proposed_from_deposits"
+EDGES = "edges"
+
+
+def inherited(sources: Iterable[Band], proposed: bool = False) -> dict[str, Any]:
+    """Evidence that the deposits have shaped stays marked, since no cross-validation can hold them out of it."""
+    return {PROPOSED: True} if proposed or any(band.metadata.get(PROPOSED) for band in sources) else {}
+
+
+def ranges_of(band: Band, classes: Classes | None) -> Ranges | None:
+    """The ranges that the codes 1, 2, 3… of a classified measurement stand for."""
+    if classes is None or EDGES not in band.metadata:
+        return None
+    ranges = Ranges(band.metadata[EDGES])
+    return ranges if np.isin(classes.values, np.arange(1, ranges.size + 1)).all() else None

@@ -1,1 +1,0 @@
-"""Applying a saved model to other rasters."""

@@ -1,0 +1,87 @@
+"""A report's content, and its rendering as one HTML file. All text is escaped."""
+
+from __future__ import annotations
+
+import base64
+import io
+import math
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Callable, NamedTuple, Union
+
+from ..about import TITLE, version
+from ..errors import MissingLibrary, require
+from ..raster.job import Job
+from ..wording import number
+
+DOTS_PER_INCH = 110
+MAX_ROWS = 300
+
+
+class Table(NamedTuple):
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    folded: str = ""  # if given, the table starts closed under this line
+
+    @classmethod
+    def of(cls, headings: Mapping[str, str], rows: Iterable[Mapping[str, Any]], folded: str = "") -> Table:
+        """`headings` maps the rows' keys to what the reader sees."""
+        return cls(list(headings.values()), [[row.get(key) for key in headings] for row in rows], folded)
+
+
+class Plot(NamedTuple):
+    draw: Callable[[Any], Any]  # fills a matplotlib Figure. Users' text goes through `plots.literal`.
+    caption: str
+    size: tuple[float, float] = (8.6, 3.4)  # inches
+
+
+class Caution(NamedTuple):
+    text: str
+
+
+Block = Union[str, Table, Plot, Caution]
+
+
+@dataclass
+class Report:
+    title: str
+    verdict: Sequence[str | Caution]  # in plain words, before anything else
+    figures: Mapping[str, str] = field(default_factory=dict)  # headline numbers by label
+    sections: list[tuple[str, Sequence[Block]]] = field(default_factory=list)
+
+    def add(self, heading: str, *blocks: Block) -> None:
+        self.sections.append((heading, blocks))
+
+    def html(self, job: Job, parameters: Table, command: str) -> str:
+        jinja2 = require("jinja2", "reports")
+        environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        environment.filters.update(cell=_cell, kind=lambda block: type(block).__name__)
+        environment.filters["picture"] = lambda plot: _picture(job, plot)
+        template = environment.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
+        footer = f"{TITLE} {version()}"
+        return template.render(
+            report=self, job=job, parameters=parameters, command=command, footer=footer, max_rows=MAX_ROWS
+        )
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        return number(float(value)) if math.isfinite(value) else ""
+    return "" if value is None else str(value)
+
+
+def _picture(job: Job, plot: Plot) -> str:
+    """A PNG in base64, or nothing without matplotlib."""
+    job.check()
+    try:
+        figures = require("matplotlib.figure", "the plots in reports")
+    except MissingLibrary as error:
+        job.warn(str(error))
+        return ""
+    figure = figures.Figure(plot.size, DOTS_PER_INCH, constrained_layout=True)
+    plot.draw(figure)
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=DOTS_PER_INCH, bbox_inches="tight", pil_kwargs={"compress_level": 3})
+    return base64.b64encode(png.getvalue()).decode()

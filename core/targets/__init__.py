@@ -1,0 +1,1 @@
+"""Patches of a map's best ground, and their outlines."""

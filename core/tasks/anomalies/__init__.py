@@ -1,0 +1,1 @@
+"""Geochemical samples and their anomalies."""

@@ -1,0 +1,1 @@
+"""Fitting, applying and combining models."""

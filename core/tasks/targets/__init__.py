@@ -1,0 +1,1 @@
+"""Outlining, ranking and explaining targets."""
