@@ -7,23 +7,20 @@ import threading
 from typing import Any
 
 from qgis.core import (
-    QgsFeatureRequest,
     QgsMapLayer,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingUtils,
     QgsProperty,
     QgsRasterLayer,
-    QgsVectorLayer,
 )
 
 from ..core.errors import InputError
-from ..core.raster.areas import Area
 from ..core.raster.band import Band
 from ..core.raster.job import Job
-from ..core.raster.shapes import Points, Shapes
-from ..core.wording import counted, listed
-from .delimited import UNREADABLE, lost_rows
-from .layers import bands_of, features_of, name_of, plain, require_geometry, wkt_of
+from ..core.tasks.rasters import as_bands
+from ..core.wording import counted
+from .layers import plain
+from .rasterlayers import bands_of
 
 LAYER_TYPES = ("raster", "vector", "source", "layer", "multilayer")
 
@@ -35,7 +32,6 @@ class Inputs:
 
     def __init__(self, tool: Any, parameters: dict[str, Any], context: Any) -> None:
         self.tool, self.parameters, self.context = tool, parameters, context
-        self.bands_read: list[Band] = []
 
     def label(self, name: str) -> str:
         return f"{self.tool.parameterDefinition(name).description()} ({name})"
@@ -99,7 +95,7 @@ class Inputs:
         hints = QgsProcessingUtils.LayerHint
         hint = {"raster": hints.Raster, "source": hints.Vector, "vector": hints.Vector}.get(kind, hints.UnknownType)
         layers = []
-        for item in _flattened(value):
+        for item in flattened(value):
             item = getattr(item, "sink", item)  # another step's output
             item = item.source if isinstance(item, QgsProcessingFeatureSourceDefinition) else item
             item = item.valueAsString(self.context.expressionContext())[0] if isinstance(item, QgsProperty) else item
@@ -120,9 +116,7 @@ class Inputs:
             if not isinstance(layer, QgsRasterLayer):
                 raise InputError(f"'{layer.name()}' is no raster, which {self.label(name)} needs. Rasterize it first.")
             bands += bands_of(layer)
-            self.job.files.protect(bands[-1].file.members())
-        self.bands_read += bands
-        return bands
+        return as_bands(self.job, bands)
 
     def band(self, name: str, index: int = 1) -> Band:
         bands = self.bands(name)
@@ -132,62 +126,8 @@ class Inputs:
             raise InputError(f"{self.label(name)} has {counted(len(bands), 'band')}, so there is no band {index}.")
         return bands[index - 1]
 
-    def source(self, name: str) -> Any:
-        """Features, with the user's selection and filter."""
-        source = self.tool.parameterAsSource(self.parameters, name, self.context)
-        if source is None:
-            raise InputError(f"Choose a vector layer for {self.label(name)}.")
-        layer = self.layers(name)[0]
-        if lost := lost_rows(layer):
-            self.job.warn(
-                f"QGIS could not read {counted(lost, 'row')} of '{name_of(layer)}'. {UNREADABLE} "
-                "Mixed line ends also lose rows: save the file again."
-            )
-        return source
 
-    def field_index(self, source: Any, field: str) -> int:
-        index = source.fields().lookupField(field)
-        if index < 0:
-            names = listed(source.fields().names(), 30) or "none"
-            raise InputError(
-                f"'{source.sourceName()}' has no field '{field}'. It has {names}. "
-                "If those are not your headings, remove any title above them, and check the separator."
-            )
-        return index
-
-    def fields(self, source: Any, name: str) -> list[str]:
-        """As the layer spells them, each once. The command line separates several with semicolons."""
-        given = [part for item in _flattened(self.value(name)) for part in str(item).split(";") if part]
-        return list(dict.fromkeys(source.fields().at(self.field_index(source, field)).name() for field in given))
-
-    def shapes(self, name: str) -> Shapes:
-        return self.shapes_with(name, "")[0]
-
-    def shapes_with(self, name: str, field: str) -> tuple[Shapes, list[Any]]:
-        """The geometries, and each feature's value of `field` if one is named."""
-        source = self.source(name)
-        require_geometry(source)
-        indices = [self.field_index(source, field)] if field else []
-        geometries, values = [], []
-        for feature in features_of(source, QgsFeatureRequest().setSubsetOfAttributes(indices)):
-            self.job.check()
-            geometries.append(bytes(feature.geometry().asWkb()))
-            values += [plain(feature.attribute(index)) for index in indices]
-        shapes = Shapes.from_wkb(name_of(self.layers(name)[0]), wkt_of(source.sourceCrs()), geometries)
-        if empty := len(geometries) - len(set(shapes.owners.tolist())):
-            self.job.warn(f"Left out {counted(empty, 'feature')} of '{shapes.name}' with no geometry.")
-        return shapes, values
-
-    def points(self, name: str) -> Points:
-        return self.shapes(name).points()
-
-    def area(self, name: str) -> Area | None:
-        if not self.given(name):
-            return None
-        return self.shapes(name).polygons() if isinstance(self.layers(name)[0], QgsVectorLayer) else self.band(name)
-
-
-def _flattened(value: Any) -> list[Any]:
+def flattened(value: Any) -> list[Any]:
     if isinstance(value, (list, tuple)):
-        return [item for part in value for item in _flattened(part)]
+        return [item for part in value for item in flattened(part)]
     return [] if plain(value) is None or (isinstance(value, str) and not value) else [value]

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +12,11 @@ from qgis.core import (
     QgsFeatureRequest,
     QgsProcessingFeatureSource,
     QgsProviderRegistry,
-    QgsRasterLayer,
     QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
 from ..core.errors import InputError
-from ..core.raster.band import Band, open_bands
 from ..core.raster.crs import defined
 
 
@@ -41,23 +37,6 @@ def name_of(layer: Any) -> str:
 
 def _source_part(layer: Any, part: str) -> str:
     return plain(QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get(part)) or ""
-
-
-def bands_of(layer: QgsRasterLayer) -> list[Band]:
-    """With the CRS and nodata values that the user set on the layer, which GDAL can't see."""
-    if layer.providerType() != "gdal":
-        raise InputError(
-            f"'{layer.name()}' is a {layer.providerType()} layer, which has no cell values to read. "
-            "Use the data as a raster file, such as a GeoTIFF."
-        )
-    provider, bands = layer.dataProvider(), []
-    for band in open_bands(layer.source(), name_of(layer)):
-        ranges = provider.userNoDataValues(band.index)
-        excluded = tuple((_or(values.min(), -math.inf), _or(values.max(), math.inf)) for values in ranges)
-        ignored = provider.sourceHasNoDataValue(band.index) and not provider.useSourceNoDataValue(band.index)
-        crs = band.crs if band.crs and layer.crs() == provider.crs() else wkt_of(layer.crs())
-        bands.append(replace(band, crs=crs, excluded=excluded, nodata=None if ignored else band.nodata))
-    return bands
 
 
 def features_of(source: Any, request: QgsFeatureRequest | None = None) -> Iterator[QgsFeature]:
@@ -82,7 +61,3 @@ def plain(value: Any) -> Any:
     if isinstance(value, (QDate, QDateTime, QTime)):
         return value.toString(Qt.DateFormat.ISODate) or None
     return None if isinstance(value, QVariant) else value
-
-
-def _or(bound: float, unbounded: float) -> float:
-    return unbounded if math.isnan(bound) else bound

@@ -12,6 +12,7 @@ from qgis.core import (
     QgsFeature,
     QgsFeatureSink,
     QgsFields,
+    QgsGeometry,
     QgsMapLayer,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputLayerDefinition,
@@ -21,10 +22,11 @@ from qgis.core import (
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.errors import InputError
+from ..core.raster.features import Features
 from ..core.raster.writing import Written
 from ..core.report.styles import Style
-from .inputs import Inputs
 from .tables import Columns, as_inert_text, make_feature, make_fields, python_value, with_inert_names
+from .vectorinputs import VectorInputs
 
 NO_FILE = re.compile(r"TEMPORARY_OUTPUT$|\w{2,}:")  # memory:, ogr:, postgres: and so on, but not C:
 
@@ -41,7 +43,7 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
         layer.triggerRepaint()
 
 
-class Outputs(Inputs):
+class Outputs(VectorInputs):
     def __init__(self, tool: Any, parameters: dict[str, Any], context: Any) -> None:
         super().__init__(tool, parameters, context)
         self._files: dict[str, str] = {}
@@ -72,6 +74,9 @@ class Outputs(Inputs):
     def path(self, name: str) -> str:
         """A file's final path. The engine's writers stage it; anything else writes to `staged`."""
         return self._files[name]
+
+    def optional_path(self, name: str) -> str | None:
+        return self._files.get(name)
 
     def staged(self, name: str) -> Path:
         return self.job.files.stage(self._files[name])
@@ -111,6 +116,22 @@ class Outputs(Inputs):
         if details.name in (name, label):
             details.name = title or label
         return details
+
+    def write(self, name: str, features: Features) -> None:
+        """Does nothing if the output is skipped."""
+
+        def converted() -> Iterable[QgsFeature]:
+            for index, row in enumerate(features.rows()):
+                feature = make_feature(features.columns, row)
+                if features.geometries and features.geometries[index]:
+                    geometry = QgsGeometry()
+                    geometry.fromWkb(features.geometries[index])
+                    feature.setGeometry(geometry)
+                yield feature
+
+        kind = QgsWkbTypes.parseType(features.geometry_type or "NoGeometry")
+        crs = QgsCoordinateReferenceSystem(features.crs)
+        self.write_features(name, make_fields(features.columns), converted(), kind, crs)
 
     def write_table(self, name: str, columns: Columns, rows: Iterable[Mapping[str, Any]]) -> None:
         self.write_features(name, make_fields(columns), (make_feature(columns, row) for row in rows))

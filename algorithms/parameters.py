@@ -93,9 +93,10 @@ def required(parameter: Parameter) -> Parameter:
     return parameter
 
 
-def choice(name: str, label: str, about: str, options: Sequence[str]) -> Parameter:
-    """The first option is the default. Their order is part of the contract, since models pass an index."""
-    return helped(QgsProcessingParameterEnum(name, label, list(options), False, options[0], False, True), about)
+def choice(name: str, label: str, about: str, options: Sequence[str], default: str = "") -> Parameter:
+    """The default is the first option unless given. Their order is contract, since models pass an index."""
+    definition = QgsProcessingParameterEnum(name, label, list(options), False, default or options[0], False, True)
+    return helped(definition, about)
 
 
 def switch(name: str, label: str, about: str, default: bool = False) -> Parameter:
@@ -151,11 +152,6 @@ def band() -> Parameter:
 
 def model_file(about: str, optional: bool = False) -> Parameter:
     return helped(QgsProcessingParameterFile("MODEL", "Model file", optional=optional, fileFilter=JSON_FILES), about)
-
-
-def map_name(example: str) -> Parameter:
-    about = f"What legends and comparisons call the map. Empty gives '{example}'."
-    return advanced(text("NAME", "Name of the map", about))
 
 
 def one_per_cell() -> Parameter:

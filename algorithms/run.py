@@ -13,7 +13,6 @@ from ..core.errors import MissingLibrary
 from ..core.raster.cluster import connect
 from ..core.raster.job import Feedback, Job, available_cores
 from ..core.report.page import Report, Table
-from ..core.wording import listed, number
 from .inputs import LAYER_TYPES
 from .layers import file_of
 from .outputs import Outputs
@@ -44,19 +43,12 @@ class Run(Outputs):
         """`build` is called only if the report is wanted. The log and the parameters are added to it."""
         if not self.wants("REPORT"):
             return
-        self.mention_fills()
         try:
             page = build().html(self.job, *self._how_to_repeat())
         except MissingLibrary as error:
             self.job.warn(f"No report was written. {error}")
         else:
             self.staged("REPORT").write_text(page, encoding="utf-8")
-
-    def mention_fills(self) -> None:
-        for band in self.bands_read:
-            if band.fills_found:
-                fills = listed([number(fill) for fill in sorted(band.fills_found)])
-                self.job.warn(f"'{band.name}' holds {fills}, far from its other values. It was read as nodata.")
 
     def input_files(self) -> Iterator[str]:
         for definition in self.tool.parameterDefinitions():
@@ -112,4 +104,3 @@ def start_run(tool: Any, parameters: dict[str, Any], context: Any, feedback: Any
         run.job.files.protect(inputs)
         run.reserve_outputs()
         yield run
-        run.mention_fills()

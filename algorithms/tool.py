@@ -17,13 +17,14 @@ from .inputs import Inputs
 from .manual import page_url
 from .run import SCHEDULER, Run, start_run
 
+# By folder: the group's id and title
 GROUPS = {
-    "start": "Get started",
-    "prepare": "Prepare evidence",
-    "treat": "Treat evidence",
-    "model": "Model",
-    "validate": "Validate and target",
-    "anomalies": "Anomalies",
+    "start": ("start", "Get started"),
+    "prepare": ("prepare", "Prepare evidence"),
+    "treat": ("treat", "Treat evidence"),
+    "methods": ("model", "Model"),
+    "validate": ("validate", "Validate and target"),
+    "anomalies": ("anomalies", "Anomalies"),
 }
 
 
@@ -52,10 +53,13 @@ class Tool(QgsProcessingAlgorithm):
         return self.TITLE
 
     def groupId(self) -> str:
-        return type(self).__module__.split(".")[-2]
+        return GROUPS[self._folder()][0]
 
     def group(self) -> str:
-        return GROUPS[self.groupId()]
+        return GROUPS[self._folder()][1]
+
+    def _folder(self) -> str:
+        return type(self).__module__.split(".")[-2]
 
     def tags(self) -> list[str]:
         return ["prospectivity", "mineral", "exploration", *self.TAGS]

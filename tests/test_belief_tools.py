@@ -152,7 +152,7 @@ def test_what_cannot_be_combined_is_refused(run, district, tmp_path):
     run.fails("'survey' is no belief map: it has 1 band", "combinebeliefs", INPUTS=[good, district.survey])
     run.fails("'photo' is no belief map: one cell has Bel 90", "combinebeliefs", INPUTS=[good, photo])
     run.fails("'negative' is no belief map.*Unc −0.5", "combinebeliefs", INPUTS=[good, negative])
-    run.fails("from two to 500 belief maps", "combinebeliefs", INPUTS=[good])
+    run.fails("at least two belief maps", "combinebeliefs", INPUTS=[good])
     run.fails("overlaps none", "combinebeliefs", INPUTS=[good, far])
 
 

@@ -127,7 +127,6 @@ def test_remembered_tiles_equal_decoded_ones(monkeypatch, allowance):
     values = np.ma.array(random.integers(-5, 300, (50, 90), np.int32), mask=random.random((50, 90)) < 0.01)
     plain = align(Band.from_array("codes", values, grid), grid)
     with Job() as job:
-        job.expect(2)
         remembered, tiles = scratch.Remembered(plain, job.scratch), grid.tiles(7, 11)
         for _ in range(2):
             for window, cells in zip(tiles, job.map(remembered.read, tiles)):

@@ -29,6 +29,7 @@ from support import PLUGINS, ROOT, profile_with, qgis_process, read_raster, read
 from prospectivity.algorithms.provider import tool_classes
 from prospectivity.algorithms.tool import GROUPS
 
+LAYERS = ["algorithms/", "core/report/", "core/tasks/", "core/raster/"]  # and then the numerics
 SOURCES = [*ROOT.glob("*.py"), *ROOT.glob("core/**/*.py"), *ROOT.glob("algorithms/**/*.py")]
 
 
@@ -46,9 +47,11 @@ def test_imports_point_one_way():
     for path in SOURCES:
         name = path.relative_to(ROOT).as_posix()
         forbidden = ("prospectivity", "PyQt5", "PyQt6", "matplotlib.pyplot")
-        forbidden += () if name.startswith("core/raster/") else ("osgeo",)
-        forbidden += ("qgis", "processing", "algorithms") if name.startswith("core/") else ()
-        forbidden += ("core.raster",) if name.startswith("core/") and not name.startswith("core/raster/") else ()
+        for layer in range(len(LAYERS)):
+            if not name.startswith(tuple(LAYERS[: layer + 1])) and "/" in name:
+                forbidden += (LAYERS[layer].strip("/").replace("/", "."),)
+        forbidden += () if name.startswith(("core/raster/", "core/tasks/", "algorithms/")) else ("osgeo",)
+        forbidden += ("qgis", "processing") if name.startswith("core/") else ()
         assert not [module for module in imports(path) if module.startswith(forbidden)], name
 
 

@@ -33,7 +33,7 @@ KINDS = {
 def reference():
     algorithms = start_qgis().processingRegistry().providerById("prospectivity").algorithms()
     parts = [INTRODUCTION]
-    for group in [*GROUPS.values(), "Ready models"]:
+    for group in [*(title for _, title in GROUPS.values()), "Ready models"]:
         members = sorted((tool for tool in algorithms if tool.group() == group), key=lambda tool: tool.name())
         parts += [f"## {group}\n", *map(section, members)]
     return "\n".join(parts)

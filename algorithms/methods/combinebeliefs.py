@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
-from ...core.raster.beliefmaps import BeliefMap
+from ...core.belief.learner import EvidentialBelief
 from ...core.report import styles
 from ...core.tasks.methods.combinebeliefs import combine_beliefs
 from .. import parameters as p
 from ..run import Run
 from ..tool import Tool
-from .belief_output import map_name, map_output, operator_input
+from .belief_output import BELIEF_MAP
 
 
 class CombineBeliefs(Tool):
@@ -31,19 +31,15 @@ class CombineBeliefs(Tool):
 
     def declare(self) -> Iterable[Any]:
         yield p.rasters("INPUTS", "Belief maps", "Two or more, from Evidential belief, Expert belief or this tool.")
-        yield operator_input()
+        operator = EvidentialBelief.options()["operator"]
+        yield p.choice("OPERATOR", operator.label, operator.about, operator.choices)
         yield p.evidence_name("Lithology OR Fault density")
-        yield map_output()
+        yield p.raster_output("OUTPUT", *BELIEF_MAP)
         yield p.number_output("CONFLICT_AREA", "Area in total conflict (km²)")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        operator, maps = run.choice("OPERATOR"), _belief_maps(run)
-        name = map_name(run, [found.name for found in maps], operator)
-        written, conflict_km2 = combine_beliefs(run.job, maps, run.path("OUTPUT"), name, operator)
-        run.style("OUTPUT", written, styles.prospectivity(written))
-        return {"CONFLICT_AREA": conflict_km2}
-
-
-def _belief_maps(run: Run) -> list[BeliefMap]:
-    rasters = [list(bands) for _, bands in groupby(run.bands("INPUTS"), lambda band: band.file)]
-    return [BeliefMap.of(bands, layer.name()) for bands, layer in zip(rasters, run.layers("INPUTS"))]
+        maps = [list(bands) for _, bands in groupby(run.bands("INPUTS"), lambda band: band.file)]
+        operator, name = run.choice("OPERATOR"), run.text("NAME")
+        combined = combine_beliefs(maps, run.path("OUTPUT"), operator=operator, name=name, job=run.job)
+        run.style("OUTPUT", combined.raster, styles.prospectivity(combined.raster))
+        return {"CONFLICT_AREA": combined.conflict_km2}

@@ -5,14 +5,13 @@ from typing import Any
 
 from qgis.core import QgsProcessingParameterMatrix
 
-from ...core.belief.expert import read_opinions
 from ...core.report import styles
 from ...core.tasks.methods.expertbelief import expert_belief
 from .. import parameters as p
 from ..layers import plain
 from ..run import Run
 from ..tool import Tool
-from .belief_output import map_output
+from .belief_output import BELIEF_MAP
 
 
 class ExpertBelief(Tool):
@@ -40,17 +39,25 @@ class ExpertBelief(Tool):
         yield p.advanced(p.study_area())
         yield p.band()
         yield p.evidence_name("Lithology")
-        yield map_output()
+        yield p.raster_output("OUTPUT", *BELIEF_MAP)
 
     def execute(self, run: Run) -> dict[str, Any]:
-        band, opinions = run.band("INPUT", run.integer("BAND")), read_opinions(_cells(run.value("BELIEFS")))
-        name = run.text("NAME") or band.name
-        written = expert_belief(run.job, band, opinions, run.path("OUTPUT"), name, run.area("STUDY_AREA"))
+        written = expert_belief(
+            run.band("INPUT", run.integer("BAND")),
+            _cells(run.value("BELIEFS")),
+            run.path("OUTPUT"),
+            study_area=run.area("STUDY_AREA"),
+            name=run.text("NAME"),
+            job=run.job,
+        )
         run.style("OUTPUT", written, styles.prospectivity(written))
         return {}
 
 
 def _cells(table: Any) -> list[Any]:
     """QGIS's own reader would turn the class name 007 into 7.0."""
-    rows = table.split(",") if isinstance(table, str) else table if isinstance(table, list) else [table]
-    return [plain(cell) for row in rows for cell in (row if isinstance(row, (list, tuple)) else [row])]
+    if isinstance(table, str):
+        return list(table.split(","))
+    if isinstance(table, (list, tuple)):
+        return [cell for row in table for cell in (_cells(row) if isinstance(row, (list, tuple)) else [plain(row)])]
+    return [plain(table)]

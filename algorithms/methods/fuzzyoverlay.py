@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.belief.fuzzy import OPERATORS, Overlay, read_weights
+from ...core.belief.fuzzy import OPERATORS, read_weights
 from ...core.report import styles
 from ...core.tasks.methods.fuzzyoverlay import fuzzy_overlay
 from .. import parameters as p
@@ -43,10 +43,16 @@ class FuzzyOverlay(Tool):
         yield p.raster_output("OUTPUT", "Favourability", "From 0 to 1.")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        operator, weights = run.choice("OPERATOR"), run.value("WEIGHTS") or ""
-        weights = read_weights("; ".join(map(str, weights)) if isinstance(weights, (list, tuple)) else str(weights))
-        overlay = Overlay(operator, run.number("GAMMA"), weights)
-        name = run.text("NAME") or ("Index overlay" if operator == "weighted" else f"Fuzzy {operator}")
-        written = fuzzy_overlay(run.job, run.bands("INPUTS"), overlay, run.path("OUTPUT"), name, read_grid(run))
+        weights = run.value("WEIGHTS") or ""
+        written = fuzzy_overlay(
+            run.bands("INPUTS"),
+            run.path("OUTPUT"),
+            operator=run.choice("OPERATOR"),
+            gamma=run.number("GAMMA"),
+            weights=read_weights("; ".join(map(str, weights)) if isinstance(weights, (list, tuple)) else str(weights)),
+            grid=read_grid(run),
+            name=run.text("NAME"),
+            job=run.job,
+        )
         run.style("OUTPUT", written, styles.prospectivity(written))
         return {}

@@ -1,108 +1,61 @@
-"""What the tools of all fitted methods share: their inputs, the survey of the evidence, and writing the map."""
+"""The tool of any learner."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, ClassVar
 
-from ...core.learning.model import PROBABILITY, Model
-from ...core.learning.modelfile import save_model
-from ...core.raster.prediction import Inspect, Prediction, Results, predict
-from ...core.raster.stack import build_stack
-from ...core.raster.survey import Survey, survey_stack
-from ...core.raster.writing import RasterOutput
-from ...core.report import styles
-from ...core.report.method import unseen_classes
+from ...core.learning.learner import Learner
+from ...core.learning.model import PROBABILITY
+from ...core.raster.job import working
 from .. import parameters as p
 from ..run import Run
-
-# Output parameter: the model's result, its label and its help
-RASTERS = {
-    "OUTPUT": (PROBABILITY, "Posterior probability", "The chance of a deposit in each unit cell."),
-    "STD": ("std", "Standard deviation", "The uncertainty of the probability."),
-    "MISSING_STD": ("missing_std", "Standard deviation from missing data", "Where a survey would tell the most."),
-    "CONFIDENCE": ("confidence", "Confidence", "The probability divided by its standard deviation."),
-}
+from ..tool import Tool
+from .options import option_inputs, read_options
+from .study import read_study, style_maps, training_inputs, uncertainty_outputs, uncertainty_paths, weight_input
 
 
-def evidence_inputs() -> list[p.Parameter]:
-    classes = "Rasters of classes, such as lithology or present and absent. Each band is one layer."
-    measurements = "Rasters of measurements, such as distance, magnetics or assays. Each band is one layer."
-    return [
-        p.rasters("CATEGORICAL", "Categorical evidence (classes)", classes, optional=True),
-        p.rasters("CONTINUOUS", "Continuous evidence (measurements)", measurements, optional=True),
-    ]
+class LearnerTool(Tool):
+    """A subclass names its learner and words its help."""
 
+    LEARNER: ClassVar[type[Learner]]
+    MAP: ClassVar[tuple[str, str]] = ("Posterior probability", "The chance of a deposit in each unit cell.")
+    TABLE: ClassVar[tuple[str, str]]  # a label and its help
 
-def training_inputs() -> list[p.Parameter]:
-    training = "Polygons or a raster. The model is fitted here and applied to the whole study area."
-    unit = "The ground that one deposit stands for. It scales the probabilities. Empty means one raster cell."
-    return [
-        *evidence_inputs(),
-        p.deposits(),
-        p.study_area(),
-        p.advanced(p.area("TRAINING_AREA", "Training area", training)),
-        p.advanced(p.number("UNIT_AREA", "Unit cell area (km²)", unit, low=0)),
-        p.one_per_cell(),
-    ]
+    def declare(self) -> Iterable[Any]:
+        model = self.LEARNER.model_type
+        yield from training_inputs()
+        if self.LEARNER.takes_deposit_weights:
+            yield weight_input()
+        yield from option_inputs(self.LEARNER)
+        yield p.advanced(p.text("NAME", "Name of the map", "What legends, comparisons and later tools call it."))
+        yield p.raster_output("OUTPUT", *self.MAP)
+        yield from uncertainty_outputs(model.results)
+        yield p.features_output("TABLE", *self.TABLE)
+        yield p.report()
+        yield p.file_output("MODEL", "Model file", "The fitted model, to apply elsewhere.", p.JSON_FILES)
+        if model.score == PROBABILITY:
+            yield p.number_output("EXPECTED_DEPOSITS", "Expected deposits in the training area")
+            yield p.number_output("EXPECTED_ELSEWHERE", "Expected deposits in the rest of the study area")
+        yield p.number_output("DEPOSIT_COUNT", "Deposits used")
+        yield p.number_output("AUC", "Area under the success-rate curve")
+        for name, label in self.LEARNER.figures.items():
+            yield p.number_output(name.upper(), label)
 
+    def execute(self, run: Run) -> dict[str, Any]:
+        learner = self.LEARNER(**read_options(run, self.LEARNER))
+        with working(run.job, steps=3):
+            fitted = read_study(run).fit(learner)
+            mapped = fitted.predict(run.path("OUTPUT"), run.text("NAME"), **uncertainty_paths(run))
+        style_maps(run, mapped)
+        if run.wants("TABLE"):
+            run.write("TABLE", fitted.table())
+        if run.wants("MODEL"):
+            fitted.save(run.path("MODEL"))
+        run.write_report(fitted.describe)
 
-def probability_outputs(*others: str) -> list[Any]:
-    """OUTPUT with its NAME, the other named `RASTERS`, and the expected numbers of deposits."""
-    return [
-        p.map_name(RASTERS["OUTPUT"][1]),
-        *(p.raster_output(name, *RASTERS[name][1:], by_default=name == "OUTPUT") for name in ("OUTPUT", *others)),
-        p.number_output("EXPECTED_DEPOSITS", "Expected deposits in the training area"),
-        p.number_output("EXPECTED_ELSEWHERE", "Expected deposits in the rest of the study area"),
-    ]
-
-
-def fit_outputs(table_label: str, table_help: str) -> list[Any]:
-    return [
-        p.features_output("TABLE", table_label, table_help),
-        p.report(),
-        p.file_output("MODEL", "Model file", "The fitted model, to apply elsewhere.", p.JSON_FILES, False),
-        p.number_output("DEPOSIT_COUNT", "Deposits used"),
-        p.number_output("AUC", "Area under the success-rate curve"),
-    ]
-
-
-def survey_evidence(run: Run, passes: int = 3) -> Survey:
-    """Read `training_inputs` and make the first of about `passes` passes."""
-    deposits, areas = run.points("DEPOSITS"), (run.area("STUDY_AREA"), run.area("TRAINING_AREA"))
-    stack = build_stack(run.job, run.bands("CATEGORICAL"), run.bands("CONTINUOUS"), *areas)
-    run.job.expect(passes)
-    return survey_stack(run.job, stack, deposits, run.optional_number("UNIT_AREA"), run.switch("ONE_PER_CELL"))
-
-
-def write_maps(
-    run: Run,
-    survey: Survey,
-    model: Model,
-    rasters: Mapping[str, tuple[Results, RasterOutput]] | None = None,
-    inspect: Inspect | None = None,
-) -> Prediction:
-    """Predict and style. `rasters` are by output parameter, OUTPUT first; by default, the wanted `RASTERS`."""
-    rasters = rasters or {
-        name: ((result,), RasterOutput(run.path(name), [(name == "OUTPUT" and run.text("NAME")) or label]))
-        for name, (result, label, _) in RASTERS.items()
-        if run.wants(name)
-    }
-    for sentence in unseen_classes(survey, model):
-        run.job.warn(sentence)
-    prediction = predict(run.job, survey, model, dict(rasters.values()), inspect)
-    for name, (results, _) in rasters.items():
-        written = prediction.rasters[results]
-        run.style(name, written, styles.prospectivity(written) if name == "OUTPUT" else styles.measurements(written))
-    return prediction
-
-
-def conclude(run: Run, model: Model, prediction: Prediction) -> dict[str, Any]:
-    """Save the model if it is wanted, and give the numbers that every method has."""
-    if run.wants("MODEL"):
-        save_model(model, run.staged("MODEL"))
-    training = prediction.training
-    numbers = {"DEPOSIT_COUNT": training.deposits, "AUC": training.curve and training.curve.auc}
-    if model.score == PROBABILITY:
-        numbers |= {"EXPECTED_DEPOSITS": training.expected, "EXPECTED_ELSEWHERE": prediction.elsewhere.expected}
-    return numbers
+        numbers = {"DEPOSIT_COUNT": mapped.deposit_count, "AUC": mapped.auc}
+        if mapped.expected_deposits is not None:
+            numbers["EXPECTED_DEPOSITS"] = mapped.expected_deposits
+            numbers["EXPECTED_ELSEWHERE"] = mapped.prediction.elsewhere.expected
+        return numbers | {name.upper(): fitted.review.figures.get(name) for name in learner.figures}

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.belief.fit import MOST_RANGES, PERCENTILE_CLASSES
+from ...core.belief.learner import EvidentialBelief
 from ...core.raster.lineage import PROPOSED, inherited
 from ...core.raster.writing import RasterOutput
 from ...core.report import styles
@@ -11,11 +12,11 @@ from ...core.report.comparison import comparison_report
 from ...core.tasks.validate.comparison import Plan, compare_methods
 from ...core.validation.consensus import CONSENSUS, DISAGREEMENT, Options
 from ...core.validation.folds import MOST_FOLDS, SCHEMES
+from ...core.wofe.learner import WeightsOfEvidence
 from ...core.wording import listed
 from .. import parameters as p
-from ..methods.belief_output import operator_input
-from ..methods.method import survey_evidence, training_inputs
-from ..methods.weighting import read_settings, weighting_inputs
+from ..methods.options import option_inputs, read_options
+from ..methods.study import read_study, training_inputs
 from ..run import Run
 from ..tool import Tool
 from .scores import SKILL_COLUMNS, seed
@@ -49,13 +50,13 @@ class CompareMethods(Tool):
     def declare(self) -> Iterable[Any]:
         scheme = "blocks holds out squares of ground. leave_one_out, for few deposits, flatters where they cluster."
         classes = "Evidential belief divides each measurement into this many classes of equal area."
-        weighting, *weights = weighting_inputs()
+        weighting, *weights = option_inputs(WeightsOfEvidence)
         weighting.setDescription("Weighting of modified weights")
         yield from training_inputs()
         yield p.choice("SCHEME", "Cross-validation", scheme, SCHEMES)
         yield p.integer("FOLDS", "Folds", "Into how many parts the blocks are dealt.", 5, 2, MOST_FOLDS)
         yield seed()
-        yield from map(p.advanced, [weighting, *weights, operator_input()])
+        yield from map(p.advanced, [weighting, *weights, list(option_inputs(EvidentialBelief))[1]])
         yield p.advanced(
             p.integer("CLASSES", "Classes for evidential belief", classes, PERCENTILE_CLASSES, 2, MOST_RANGES)
         )
@@ -71,10 +72,14 @@ class CompareMethods(Tool):
         yield p.number_output("TEST_AUC", "The consensus's cross-validated AUC")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        options = Options(read_settings(run), run.integer("CLASSES"), run.choice("OPERATOR"))
+        options = Options(
+            WeightsOfEvidence(**read_options(run, WeightsOfEvidence)).settings(),
+            run.integer("CLASSES"),
+            run.choice("OPERATOR"),
+        )
         with_gains = run.wants("LAYER_TABLE") or run.wants("REPORT")
         plan = Plan(run.integer("FOLDS"), run.integer("SEED"), run.choice("SCHEME"), with_gains, options)
-        survey = survey_evidence(run, passes=20)
+        survey = read_study(run).survey
         tuned = [f"'{layer.name}'" for layer in survey.stack.layers if layer.band.metadata.get(PROPOSED)]
         leak = (
             f"A treatment proposed from the deposits shaped {listed(tuned)}, outside the folds. It flatters the result."
@@ -84,7 +89,7 @@ class CompareMethods(Tool):
 
         wanted = {name: raster for name, raster in RASTERS.items() if run.wants(name)}
         outputs = {
-            result: RasterOutput(run.path(name), [label], metadata=inherited(run.bands_read))
+            result: RasterOutput(run.path(name), [label], metadata=inherited(run.job.bands_read))
             for name, (result, label, _, _) in wanted.items()
         }
         comparison = compare_methods(run.job, survey, outputs, plan)

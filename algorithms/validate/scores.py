@@ -8,7 +8,7 @@ from ...core.raster.band import Band
 from ...core.raster.beliefmaps import BANDS
 from ...core.validation.skill import CAPTURES
 from .. import parameters as p
-from ..layers import bands_of
+from ..rasterlayers import bands_of
 from ..run import Run
 
 SKILL_COLUMNS: dict[str, type] = {
@@ -29,7 +29,7 @@ def read_maps(run: Run, name: str) -> list[Band]:
     bands, maps = iter(run.bands(name)), []
     for layer in run.layers(name):
         own = [next(bands) for _ in bands_of(layer)]
-        if tuple(band.name for band in own) == BANDS:
+        if [band.name for band in own] == BANDS:
             own = [replace(own[0], name=own[0].metadata.get("name", BANDS[0]))]
         is_named = len(own) == 1 and not layer.name().startswith("OUTPUT")  # as every step of a model calls its result
         maps += [replace(own[0], name=layer.name())] if is_named else own

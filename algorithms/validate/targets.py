@@ -16,7 +16,7 @@ from ...core.targets.patches import RANKINGS, Listing
 from ...core.tasks.targets.bestground import Scores
 from ...core.tasks.targets.targets import Explanation, Target, find_targets
 from .. import parameters as p
-from ..methods.method import evidence_inputs
+from ..methods.study import evidence_inputs
 from ..run import Run
 from ..tables import make_feature, make_fields
 from ..tool import Tool

@@ -11,7 +11,7 @@ from ..learning.training import Counts
 LEAST_BARREN = 0.5  # unit cells
 
 
-class Estimate(NamedTuple):
+class ClassBeliefs(NamedTuple):
     """Per class. The masks say where the published equations were departed from."""
 
     bel: np.ndarray
@@ -21,7 +21,7 @@ class Estimate(NamedTuple):
     alone: np.ndarray
 
 
-def estimate(counts: Counts) -> Estimate:
+def estimate(counts: Counts) -> ClassBeliefs:
     """Equations 1 and 2 of Carranza et al. (2008), for a class of `a` unit cells and `d` deposits among `N` and `n`:
 
     w = (d/a) / ((n − d)/(N − a)) and v = ((a − d)/a) / ((N − n − (a − d))/(N − a)), with v = 0 where d = 0.
@@ -36,7 +36,7 @@ def estimate(counts: Counts) -> Estimate:
     bel, dis, nowhere = np.zeros(area.shape), np.zeros(area.shape), np.zeros(area.shape, bool)
     if fertile.sum() <= 1:
         bel[fertile] = deposits[fertile] / (deposits[fertile] + 0.5)
-        return Estimate(bel, dis, nowhere, nowhere, fertile)
+        return ClassBeliefs(bel, dis, nowhere, nowhere, fertile)
 
     inside, barren = deposits[fertile], (area - deposits)[fertile]
     outside, barren_outside = counts.deposits.sum() - inside, counts.area.sum() - counts.deposits.sum() - barren
@@ -44,7 +44,9 @@ def estimate(counts: Counts) -> Estimate:
     area_ratio = (outside + barren_outside) / (inside + barren)
     w, v = inside / outside * area_ratio, barren / barren_outside * area_ratio
     bel[fertile], dis[fertile] = w / w.sum(), v / v.sum()
-    return Estimate(bel, np.minimum(dis, 1 - bel), fertile & (area - deposits < LEAST_BARREN), dis > 1 - bel, nowhere)
+    return ClassBeliefs(
+        bel, np.minimum(dis, 1 - bel), fertile & (area - deposits < LEAST_BARREN), dis > 1 - bel, nowhere
+    )
 
 
 def barren_between(area: np.ndarray, deposits: np.ndarray) -> np.ndarray:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ..counting.binning import Classes, Ranges
 from ..errors import InputError
+from ..learning.learner import Fit
 from ..learning.training import Counts, Training
 from ..wording import counted, listed, number, percent
-from .estimate import Estimate, barren_between, estimate
-from .masses import check_operator
-from .model import BeliefModel, LayerBeliefs
+from .estimate import ClassBeliefs, barren_between, estimate
+from .masses import RESULTS, check_operator
+from .model import MISSING_KM2, BeliefModel, LayerBeliefs
 
 PERCENTILE_CLASSES = 20
 MOST_RANGES = 1000
@@ -24,8 +25,9 @@ MOST_RANGES = 1000
 class LayerFit:
     beliefs: LayerBeliefs
     counts: Counts
-    estimate: Estimate
+    estimate: ClassBeliefs
     ranges: Ranges | None  # what the classes stand for, if they are ranges of a measurement
+    missing_km2: float  # in the whole study area
 
     @property
     def single(self) -> np.ndarray:
@@ -90,13 +92,33 @@ class LayerFit:
 
 
 @dataclass(frozen=True)
-class BeliefFit:
+class BeliefFit(Fit):
+    columns: ClassVar = {
+        "layer": str,
+        "class": int,
+        "label": str,
+        "lower": float,
+        "upper": float,
+        "cells": int,
+        "area_km2": float,
+        "deposits": int,
+        **dict.fromkeys(RESULTS, float),
+        "note": str,
+    }
+
     model: BeliefModel
     layers: list[LayerFit]
     cell_km2: float
 
     def table(self) -> list[dict[str, Any]]:
         return [row for layer in self.layers for row in layer.rows(self.model.unit_km2, self.cell_km2)]
+
+    def warnings(self) -> list[str]:
+        return [*(doubt for layer in self.layers for doubt in layer.doubts()), *self.zeroed()]
+
+    def map_metadata(self) -> dict[str, Any]:
+        """Missing and barren ground have the same masses, so a map of one layer keeps its missing area."""
+        return {MISSING_KM2: self.layers[0].missing_km2} if len(self.layers) == 1 else {}
 
     def zeroed(self) -> list[str]:
         """A sentence for each layer that takes the belief from some of the training area through AND."""
@@ -120,16 +142,8 @@ def zeroed_by_and(name: str, km2: Mapping[str, float], total_km2: float) -> list
     return [f"Through AND, '{name}' sets the belief to 0 on {listed(parts)}."] if parts else []
 
 
-def fit_belief(
-    training: Training,
-    classes: int = PERCENTILE_CLASSES,
-    operator: str = "OR",
-    ranges: Mapping[str, Ranges] | None = None,
-) -> BeliefFit:
-    """Estimate every layer's beliefs in one pass. Measurements are cut into `classes` ranges of equal area.
-
-    `ranges` gives, by layer name, what the codes 1, 2, 3… of an already classified measurement stand for.
-    """
+def fit_belief(training: Training, classes: int = PERCENTILE_CLASSES, operator: str = "OR") -> BeliefFit:
+    """Estimate every layer's beliefs in one pass. Measurements are cut into `classes` ranges of equal area."""
     check_operator(operator)
     if not 2 <= classes <= MOST_RANGES:
         raise InputError(f"The number of classes is {classes}, but must be from 2 to {MOST_RANGES:,}.")
@@ -141,6 +155,6 @@ def fit_belief(
     for layer, binning, counts in zip(training.layers, binnings, training.count(binnings)):
         found = estimate(counts)
         beliefs = LayerBeliefs(layer.name, binning, found.bel, found.dis, counts.area[:-1] > 0)
-        own = (ranges or {}).get(layer.name) if isinstance(binning, Classes) else binning
-        fits.append(LayerFit(beliefs, counts, found, own))
+        ranges = layer.ranges if isinstance(binning, Classes) else binning
+        fits.append(LayerFit(beliefs, counts, found, ranges, layer.missing_km2))
     return BeliefFit(BeliefModel([fit.beliefs for fit in fits], operator, training.unit_km2), fits, training.cell_km2)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,3 +59,11 @@ def combine(first: Masses, second: Masses, operator: str) -> Masses:
         for mass in (bel, dis, unc):
             mass /= beta
     return Masses(bel, dis, unc)
+
+
+def joined_name(names: Sequence[str], operator: str) -> str:
+    """Such as '(Lithology OR Faults) AND Alteration'."""
+    if len(names) == 1:
+        return names[0]
+    names = sorted(names) if operator == "OR" else names
+    return f" {operator} ".join(f"({name})" if " OR " in name or " AND " in name else name for name in names)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from ..counting.cells import Batch
 from ..counting.conditions import every_combination, joint_codes, runs_of_layers
 from ..learning.model import BinnedModel
 from ..learning.training import code_counts, encode
-from .masses import Masses, check_operator, combine
+from .masses import RESULTS, Masses, check_operator, combine, joined_name
 
 ROUNDING = 1e-9
+MISSING_KM2 = "missing_km2"  # in a belief map's metadata
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ class BeliefModel(BinnedModel):
 
     method = "evidentialbelief"
     score = "bel"
+    results = RESULTS
+    map_bands: ClassVar = {result: result.capitalize() for result in RESULTS}
+    map_type = np.float64  # single precision would tie the best ground at 1 after a few ORs, and at 0 after many ANDs
 
     def __init__(self, layers: Sequence[LayerBeliefs], operator: str, unit_km2: float) -> None:
         self.layers, self.operator, self.unit_km2 = layers, check_operator(operator), unit_km2
@@ -68,6 +72,9 @@ class BeliefModel(BinnedModel):
 
     def classes(self) -> list[Classes | None]:
         return [layer.known_classes() for layer in self.layers]
+
+    def map_name(self) -> str:
+        return joined_name(self.names, self.operator)
 
     def predict_codes(self, codes: Sequence[np.ndarray], wanted: Collection[str] = ()) -> dict[str, np.ndarray]:
         masses = (table.take(joint_codes(codes[run], sizes).astype(np.intp)) for run, sizes, table in self._tables)

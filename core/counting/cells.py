@@ -56,6 +56,7 @@ class Batch(NamedTuple):
 
     layers: Sequence[Cells]
     weights: np.ndarray | None = None  # the ground that each stands for, in raster cells; None for one each
+    places: np.ndarray | None = None  # the row and column of each on the grid, where they are needed
 
     @classmethod
     def join(cls, parts: Sequence[Batch]) -> Batch:
@@ -76,7 +77,12 @@ class Batch(NamedTuple):
 
     def take(self, index: Any) -> Batch:
         weights = None if self.weights is None else self.weights[index]
-        return Batch([cells.take(index) for cells in self.layers], weights)
+        places = None if self.places is None else self.places[index]
+        return Batch([cells.take(index) for cells in self.layers], weights, places)
+
+    def only(self, layers: Sequence[int]) -> Batch:
+        """The same cells in some of the layers."""
+        return self._replace(layers=[self.layers[index] for index in layers])
 
 
 def area_where(chosen: np.ndarray | None, weights: np.ndarray | None) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial, reduce
 from typing import Callable, NamedTuple
 
@@ -10,8 +10,8 @@ import numpy as np
 
 from ..counting.binning import Classes
 from ..counting.cells import Batch, Cells, area_where
-from ..raster.survey import check_classes, distinct_values
-from ..regression.model import LogisticModel
+from ..counting.classes import check_classes, distinct_values
+from ..wording import counted, listed, number, percent
 from .model import Model
 
 Range = tuple[float, float]
@@ -32,11 +32,25 @@ class Coverage(NamedTuple):
         areas = self.cells + other.cells, self.missing + other.missing, self.unfamiliar + other.unfamiliar
         return Coverage(self.name, *areas, unseen)
 
+    def warnings(self, class_names: Mapping[float, str], cell_km2: float) -> list[str]:
+        if self.missing == self.cells:
+            return [f"'{self.name}' is missing everywhere."]
+        if self.unseen.size:
+            count = counted(self.unseen.size, "class", "classes")
+            labels = listed(Classes(self.unseen, class_names).labels())
+            return [f"'{self.name}' has {count} not seen in training, taken as missing: {labels}."]
+        if self.unfamiliar:
+            return [
+                f"'{self.name}' lies outside its training range over {number(self.unfamiliar * cell_km2)} km² "
+                f"({percent(self.unfamiliar / self.cells, 2)} of the area), where the map extrapolates."
+            ]
+        return []
+
 
 def coverage_task(model: Model) -> Callable[[Batch], list[Coverage]]:
     """For `predict` to run on every tile."""
-    ranges = model.ranges() if isinstance(model, LogisticModel) else [None] * len(model.names)
-    return partial(_cover, model.names, [classes or own for classes, own in zip(model.classes(), ranges)])
+    familiar = [classes or values for classes, values in zip(model.classes(), model.ranges())]
+    return partial(_cover, model.names, familiar)
 
 
 def total_coverage(tiles: Iterable[Sequence[Coverage]]) -> list[Coverage]:

@@ -10,6 +10,9 @@ import numpy as np
 
 from ..counting.binning import Binning, Classes
 from ..counting.cells import Batch
+from ..errors import InputError
+from ..wording import listed
+from .ground import Ground
 from .training import encode
 
 PROBABILITY = "probability"
@@ -18,14 +21,36 @@ PROBABILITY = "probability"
 class Model(ABC):
     """Holds only what prediction needs, and pickles."""
 
-    method: ClassVar[str]  # its name in model files
+    method: ClassVar[str]  # its learner's id, and its name in model files
     score: ClassVar[str] = PROBABILITY  # the result that ranks the ground
+    results: ClassVar[Sequence[str]] = (PROBABILITY,)  # all that `predict` can give
+    map_bands: ClassVar[Mapping[str, str]] = {PROBABILITY: "Posterior probability"}  # results in the map, by label
+    map_type: ClassVar[Any] = np.float32
+    uses_places = False  # whether its batches must say where their cells lie
     names: Sequence[str]  # of the layers, in the order that batches have them
     unit_km2: float
 
     @abstractmethod
     def classes(self) -> list[Classes | None]:
         """Per layer, the classes that the model knows, or None for measurements."""
+
+    def ranges(self) -> list[tuple[float, float] | None]:
+        """Per layer, the values beyond which the model would be guessing, if there are such."""
+        return [None] * len(self.names)
+
+    def map_name(self) -> str:
+        return self.map_bands[self.score]
+
+    def on(self, ground: Ground) -> Model:
+        """The model ready for that ground. One that looks at a cell's surroundings derives them here."""
+        return self
+
+    def select(self, batch: Batch, names: Sequence[str]) -> Batch:
+        """The model's own layers, from a batch whose layers have those names."""
+        if lacking := [f"'{name}'" for name in self.names if name not in names]:
+            given = listed([f"'{name}'" for name in names])
+            raise InputError(f"The model needs {listed(lacking)}, but the layers given are {given}.")
+        return batch.only([names.index(name) for name in self.names])
 
     @abstractmethod
     def predict(self, batch: Batch, wanted: Collection[str] = ()) -> dict[str, np.ndarray]:

@@ -3,36 +3,40 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..belief.model import BeliefModel
 from ..errors import InputError
-from ..regression.model import LogisticModel, ModifiedModel
-from ..wofe.model import WofeModel
 from .model import Model
+from .registry import learners
 
 FORMAT = "prospectivity-model"
 FORMAT_VERSION = 1
-MODELS: tuple[type[Model], ...] = (WofeModel, ModifiedModel, LogisticModel, BeliefModel)
 MAX_MEGABYTES = 100
 
 
+def model_to_json(model: Model) -> dict[str, Any]:
+    return {"method": model.method, **model.to_json()}
+
+
+def model_from_json(stored: Mapping[str, Any]) -> Model:
+    if stored["method"] not in learners():
+        raise InputError(
+            f"it names the method '{stored['method']}', which this version does not have. Update the plugin."
+        )
+    return learners()[stored["method"]].model_type.from_json(stored)
+
+
 def save_model(model: Model, path: str | Path) -> None:
-    stored = {"format": FORMAT, "format_version": FORMAT_VERSION, "method": model.method, **model.to_json()}
+    stored = {"format": FORMAT, "format_version": FORMAT_VERSION, **model_to_json(model)}
     Path(path).write_text(json.dumps(stored, indent=1, ensure_ascii=False, allow_nan=False), encoding="utf-8")
 
 
 def load_model(path: str | Path) -> Model:
     """Refuses a file that is damaged, of a newer format or no model at all."""
     try:
-        stored = _read(Path(path))
-        kind = next((kind for kind in MODELS if kind.method == stored["method"]), None)
-        if kind is None:
-            raise InputError(
-                f"it names the method '{stored['method']}', which this version does not have. Update the plugin."
-            )
-        model = kind.from_json(stored)
+        model = model_from_json(_read(Path(path)))
         _check(model)
     except OSError as error:
         raise InputError(f"Cannot open the model file {path}: {error.strerror}.") from None
@@ -49,7 +53,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise ValueError(f"it is over {MAX_MEGABYTES} MB")
     stored = json.loads(path.read_bytes())
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise InputError("it is no prospectivity model. Choose the 'Model file' output of one of the four methods.")
+        raise InputError("it is no prospectivity model. Choose the 'Model file' output of a method.")
     if stored["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"it has the newer format {stored['format_version']}, and this version reads up to {FORMAT_VERSION}. "

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from ..counting.binning import Binning, Classes, Distribution
+from ..counting.binning import Binning, Classes, Distribution, Ranges
 from ..counting.cells import Batch
 from ..counting.conditions import MAX_CONDITIONS, Conditions, merge_conditions, unique_conditions
 from ..errors import InputError
 from ..wording import number
+from .ground import Ground
 
 
 class Layer(NamedTuple):
@@ -21,7 +22,9 @@ class Layer(NamedTuple):
     classes: Classes | None = None  # those of the whole study area; None for measurements
     low: float = np.nan  # the range within the training area
     high: float = np.nan
-    missing_cells: float = np.nan  # its gaps in the whole study area, in raster cells
+    missing_share: float = np.nan  # of the whole study area
+    missing_km2: float = np.nan
+    ranges: Ranges | None = None  # what the codes 1, 2, 3… of a classified measurement stand for
 
 
 class Counts(NamedTuple):
@@ -41,6 +44,8 @@ class Training:
     cell_km2: float
     unit_km2: float
     check: Callable[[], None] = lambda: None  # raises once the user cancels; for long work between passes
+    ground: Ground | None = None  # with it, the deposits and the sample have their `places`
+    deposit_weights: np.ndarray | None = None  # for the learners that take them
 
     def __post_init__(self) -> None:
         if not self.deposit_count:
@@ -57,6 +62,22 @@ class Training:
     ) -> Training:
         """`cells` are all the training cells, or a weighted sample of them."""
         return cls(layers, deposits, cells, lambda task: iter([task(cells)]), cells.total_area(), cell_km2, unit_km2)
+
+    def on_sample(self, deposits: Any = slice(None), most_cells: int | None = None) -> Training:
+        """The same ground as a sample in memory, with the deposits at that index: for folds and other refits."""
+        sample = self.sample
+        if most_cells is not None and sample.size > most_cells:
+            sample = sample.take(np.sort(np.random.default_rng(0).permutation(sample.size)[:most_cells]))
+        if not np.ptp(sample.areas()):  # cells that stand for equal areas are counted much quicker without weights
+            sample = sample._replace(weights=None)
+        cell_km2 = self.cells * self.cell_km2 / sample.total_area()
+        held = Training.in_memory(self.layers, sample, self.deposits.take(deposits), cell_km2, self.unit_km2)
+        weights = None if self.deposit_weights is None else self.deposit_weights[deposits]
+        return replace(held, check=self.check, ground=self.ground, deposit_weights=weights)
+
+    @property
+    def names(self) -> list[str]:
+        return [layer.name for layer in self.layers]
 
     @property
     def units_per_cell(self) -> float:

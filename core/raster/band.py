@@ -47,6 +47,7 @@ class Band:
     encoded: bool = False  # whether reading it again costs more than reading raw values
     class_names: Mapping[float, str] = field(default_factory=dict)
     metadata: Mapping[str, Any] = field(default_factory=dict)  # as given to `RasterOutput`
+    raster_name: str = ""  # of the layer or file that it is a band of
     fills_found: set[float] = field(default_factory=set)  # undeclared fill values met so far, for the log
 
     @classmethod
@@ -136,10 +137,10 @@ def _as_stored(value: float, dtype: np.dtype) -> float:
         return float(dtype.type(value) if dtype.kind == "f" else value)
 
 
-def open_bands(path: str | Path, name: str | None = None) -> list[Band]:
+def open_bands(path: str | Path, name: str | None = None, staged: Path | None = None) -> list[Band]:
     """Every band but a transparency band. Each is named by its description, or else by `name` or the file."""
-    dataset = RasterFile(str(path)).dataset
-    file, name = RasterFile(str(path)), name or Path(path).stem
+    dataset = RasterFile(str(path), staged).dataset
+    file, name = RasterFile(str(path), staged), name or Path(path).stem
     stored = [dataset.GetRasterBand(index + 1) for index in range(dataset.RasterCount)]
     if not stored:
         raise InputError(f"'{name}' has no bands of its own. If it holds several rasters, add the one that you need.")
@@ -174,6 +175,7 @@ def open_bands(path: str | Path, name: str | None = None) -> list[Band]:
                 encoded=encoded,
                 class_names=names or stored_class_names(band, str(path)),
                 metadata=metadata,
+                raster_name=name,
             )
         )
     return bands

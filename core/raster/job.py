@@ -7,14 +7,18 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Callable, Protocol, TypeVar
 
 import numpy as np
 
 from ..errors import Cancelled
+from ..wording import listed, number
+from .band import Band
 from .grid import Grid, Window
 from .library import release_cache
+from .progress import Progress
 from .scratch import Scratch
 from .staging import Staging
 
@@ -53,7 +57,10 @@ def available_cores() -> int:
 
 
 class Job:
-    """A context manager. Files from `files.stage` appear when the block ends without an error, and not otherwise."""
+    """A context manager. Files from `files.stage` appear when the block ends without an error, and not otherwise.
+
+    Blocks may nest, and only the outermost delivers the files. A job that has ended can be entered again.
+    """
 
     def __init__(
         self,
@@ -67,30 +74,52 @@ class Job:
         self.threads = threads or available_cores()
         self.files = Staging()
         self.scratch = Scratch()
+        self.progress = Progress()
         self.notes: list[str] = []  # what was logged, for the report
         self.warnings: list[str] = []
+        self.bands_read: list[Band] = []
         self._threads = ThreadPoolExecutor(self.threads, "prospectivity")
-        self._executor = executor or self._threads
+        self._executor = executor
         self._in_flight = 2 * (workers or self.threads)
         self._tile_shape = tile_shape
-        self._done, self.passes_left = 0.0, 1
+        self._depth = 0
 
     def __enter__(self) -> Job:
-        # Once glibc has freed a block this large it reuses tile-sized ones, instead of faulting in new pages for each.
-        np.empty(31 << 20, np.uint8)
+        if not self._depth:
+            self.progress = Progress()
+            # Once glibc has freed a block this large it reuses tile-sized ones, instead of faulting in new pages.
+            np.empty(31 << 20, np.uint8)
+        self._depth += 1
         return self
 
     def __exit__(self, error_type: Any, *_: Any) -> None:
+        self._depth -= 1
+        if self._depth:
+            return
         try:
-            self._threads.shutdown(cancel_futures=True)
-            self.scratch.close()
-            release_cache()
+            self._close_files()
             if error_type is None:
                 self.check()
+                self.mention_fills()
                 self.files.commit()
                 self.feedback.progress(1)
         finally:
             self.files.clean()
+
+    def _close_files(self) -> None:
+        """Windows can't move or replace a file that is open. Each thread's handles go with the thread."""
+        self._threads.shutdown(cancel_futures=True)
+        self._threads = ThreadPoolExecutor(self.threads, "prospectivity")
+        self.scratch.close()
+        release_cache()
+        for band in self.bands_read:
+            band.file.close()
+
+    def mention_fills(self) -> None:
+        for band in self.bands_read:
+            if band.fills_found:
+                fills = listed([number(fill) for fill in sorted(band.fills_found)])
+                self.warn(f"'{band.name}' holds {fills}, far from its other values. It was read as nodata.")
 
     def info(self, text: str) -> None:
         if text not in self.notes:
@@ -105,10 +134,6 @@ class Job:
     def check(self) -> None:
         if self.feedback.cancelled():
             raise Cancelled
-
-    def expect(self, passes: int) -> None:
-        """How many calls of `map` are to come, for the progress bar and for keeping decoded tiles. A guess will do."""
-        self.passes_left = passes
 
     def tile_shape(self, width: int, sources: Sequence[Blocked]) -> tuple[int, int]:
         """The shape that decodes the sources' blocks least often: squarish for tiled files, flat for striped ones."""
@@ -127,27 +152,37 @@ class Job:
     def tiles(self, grid: Grid, sources: Sequence[Blocked] = ()) -> list[Window]:
         return grid.tiles(*self.tile_shape(grid.width, sources))
 
-    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """One pass: the results of a pure, picklable task, in order, with two items per thread in flight."""
+    def map(self, task: Callable[[Item], Result], items: Iterable[Item], local: bool = False) -> Iterator[Result]:
+        """One pass: the results of a pure task, in order, with two items per thread in flight.
+
+        The task must pickle, unless `local` keeps it on this computer's threads.
+        """
         items = list(items)
-        start, share = self._done, (0.98 - self._done) / max(self.passes_left, 1)
-        self.passes_left -= 1
-        self.scratch.wanted = self.passes_left > 0
+        executor = self._threads if local or self._executor is None else self._executor
+        start, end = self.progress.done, self.progress.next_step()
         waiting = iter(items)
         flying: deque[Future[Result]] = deque()
         try:
             for done in range(1, len(items) + 1):
                 for item in islice(waiting, self._in_flight - len(flying)):
-                    flying.append(self._executor.submit(_run, task, item))
+                    flying.append(executor.submit(_run, task, item))
                 self.check()
                 while not wait([flying[0]], timeout=0.1).done:
                     self.check()
+                self.progress.done = start + (end - start) * done / len(items)
+                self.feedback.progress(self.progress.done)
                 yield flying.popleft().result()
-                self._done = start + share * done / len(items)
-                self.feedback.progress(self._done)
         finally:
             for future in flying:
                 future.cancel()
+
+
+@contextmanager
+def working(job: Job | None, steps: int = 1) -> Iterator[Job]:
+    """The caller's job, or a new one. `steps` are the passes and inner tasks to come, for the progress bar alone."""
+    job = job or Job()
+    with job, job.progress.divided(steps):
+        yield job
 
 
 def _run(task: Callable[[Item], Result], item: Item) -> Result:

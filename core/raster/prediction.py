@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
 import numpy as np
@@ -15,8 +16,11 @@ from ..counting.conditions import Conditions, can_tabulate, every_combination, j
 from ..learning.model import BinnedModel, Model
 from ..learning.success import Ranking, SuccessCurve
 from ..learning.training import code_counts, encode
+from .band import Band
 from .grid import Window
 from .job import Job
+from .lineage import inherited
+from .overview import ground_of
 from .stack import Stack, Tile
 from .survey import Survey
 from .writing import RasterOutput, RasterWriter, Written
@@ -42,18 +46,37 @@ class Prediction(NamedTuple):
     inspected: list[Any]
 
 
+def map_output(
+    path: str | Path, model_type: type[Model], name: str, sources: Iterable[Band], **metadata: Any
+) -> RasterOutput:
+    """How that kind of model's map is stored. A map of several bands keeps its name in its metadata."""
+    bands, metadata = list(model_type.map_bands.values()), {**metadata, **inherited(sources)}
+    if len(bands) == 1:
+        return RasterOutput(path, [name], model_type.map_type, metadata=metadata)
+    return RasterOutput(path, bands, model_type.map_type, metadata={"name": name, **metadata})
+
+
 def predict(
-    job: Job, survey: Survey, model: Model, outputs: Mapping[Results, RasterOutput], inspect: Inspect | None = None
+    job: Job,
+    evidence: Survey | Stack,
+    model: Model,
+    outputs: Mapping[Results, RasterOutput],
+    inspect: Inspect | None = None,
 ) -> Prediction:
-    """The model's layers must be the stack's, in the same order.
+    """The model finds its layers by name. With a survey, the map is also matched against its deposits.
 
     `inspect` is a pure, picklable task that rides along on each tile's cells, to spare a pass of its own.
     """
-    stack, deposits = survey.stack, survey.deposits
+    stack = evidence.stack if isinstance(evidence, Survey) else evidence
+    model = model.on(evidence.ground if isinstance(evidence, Survey) else ground_of(job, stack))
     types = {name: output.dtype for results, output in outputs.items() for name in results}
-    types.setdefault(model.score, np.float32)
-    scores = model.predict(deposits.batch)[model.score].astype(types[model.score])
-    rankings = [Ranking(scores[zone & ~np.isnan(scores)]) for zone in (deposits.in_training, ~deposits.in_training)]
+    types.setdefault(model.score, model.map_type)
+    scores, in_training = np.empty(0), np.empty(0, bool)
+    if isinstance(evidence, Survey):
+        at_deposits = model.select(evidence.deposits.placed(), stack.names)
+        scores = model.predict(at_deposits)[model.score].astype(types[model.score])
+        in_training = evidence.deposits.in_training
+    rankings = [Ranking(scores[zone & ~np.isnan(scores)]) for zone in (in_training, ~in_training)]
     tabulated = isinstance(model, BinnedModel) and can_tabulate(code_counts(model.binnings))
     predictor = (_ByCondition if tabulated else _ByCell)(model, types, rankings)
 
@@ -86,12 +109,15 @@ def _predict_tile(
     stack: Stack, predictor: _ByCell, inspect: Inspect | None, window: Window
 ) -> tuple[dict[str, np.ndarray], list[Any], list[Any]]:
     tile = stack.read(window)
-    results, keys = predictor.evaluate(tile.batch)
+    batch = predictor.model.select(tile.batch, stack.names)
+    if predictor.model.uses_places:
+        batch = batch._replace(places=tile.places())
+    results, keys = predictor.evaluate(batch)
     sums = [
         0.0 if zone is None else predictor.summarise(ranking, keys[zone], _weights(tile, zone))
         for ranking, zone in zip(predictor.rankings, _zones(tile))
     ]
-    seen = [inspect(tile.batch)] if inspect and tile.batch.size else []
+    seen = [inspect(batch)] if inspect and batch.size else []
     return {name: tile.spread(values) for name, values in results.items()}, sums, seen
 
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..counting.binning import Classes
-from ..counting.cells import Batch, Cells
+from ..counting.cells import Cells
 from ..learning.model import Model
-from ..learning.training import Layer
 from .align import Reader
 from .areas import Area
 from .band import Band
@@ -18,7 +17,6 @@ from .grid import Window
 from .job import Job
 from .matching import match_layers, quoted
 from .stack import Evidence, Stack, build_stack
-from .survey import Sites, Survey
 
 
 def stack_for(
@@ -27,6 +25,7 @@ def stack_for(
     bands: Sequence[Band],
     mapping: Mapping[str, str] | None = None,
     study_area: Area | None = None,
+    keep_tiles: bool = True,
 ) -> Stack:
     """A stack with the model's layers in the model's order.
 
@@ -40,17 +39,11 @@ def stack_for(
             job.info(f"'{band.name}' stands for the model's '{name}'.")
     renamed = [replace(band, name=name) for name, band in matched.items()]
     categorical = [band for band in renamed if classes[band.name] is not None]
-    stack = build_stack(job, categorical, [band for band in renamed if classes[band.name] is None], study_area)
+    continuous = [band for band in renamed if classes[band.name] is None]
+    stack = build_stack(job, categorical, continuous, study_area, keep_tiles=keep_tiles)
     found = {layer.name: _in_model_codes(job, layer, classes[layer.name]) for layer in stack.layers}
     layers = [found.get(name) or Evidence(name, renamed[0], False, _Nowhere()) for name in model.names]
     return replace(stack, layers=layers)
-
-
-def unsurveyed(stack: Stack, model: Model) -> Survey:
-    """All that `predict` needs where there are no deposits, without a pass."""
-    nothing = np.empty(0, int)
-    sites = Sites(Batch([Cells(nothing)] * len(stack.layers)), nothing, nothing, nothing.astype(bool))
-    return Survey(stack, [Layer(name) for name in model.names], sites, sites, np.nan, np.nan, model.unit_km2, 0, 0)
 
 
 def _in_model_codes(job: Job, layer: Evidence, known: Classes | None) -> Evidence:

@@ -22,15 +22,15 @@ class Scratch:
     """One job's allowance of temporary space. Tiles beyond it are simply decoded again."""
 
     def __init__(self) -> None:
-        self.wanted = False  # whether another pass will follow the present one
-        self._left = min(MOST_BYTES, shutil.disk_usage(tempfile.gettempdir()).free * SHARE_OF_FREE_SPACE)
+        self._left = _allowance()
         self._files: list[IO[bytes]] = []
         self._lock = threading.Lock()
 
     def claim(self, size: int) -> bool:
         with self._lock:
-            granted = self.wanted and size <= self._left
-            self._left -= size * granted
+            granted = size <= self._left
+            if granted:
+                self._left -= size
         return granted
 
     def new_file(self) -> IO[bytes]:
@@ -42,6 +42,11 @@ class Scratch:
     def close(self) -> None:
         for file in self._files:
             file.close()
+        self._files, self._left = [], _allowance()
+
+
+def _allowance() -> float:
+    return min(MOST_BYTES, shutil.disk_usage(tempfile.gettempdir()).free * SHARE_OF_FREE_SPACE)
 
 
 class _Place(NamedTuple):
@@ -64,7 +69,9 @@ class Remembered:
         return _unwrapped, (self.reader,)
 
     def read(self, window: Window) -> Cells:
-        if window in self._places and not self._file.closed:
+        with self._lock:
+            kept = window in self._places and not self._file.closed
+        if kept:
             return self._recall(window)
         cells = self.reader.read(window)
         if self._scratch.claim(cells.values.nbytes + cells.values.size // 8):
@@ -76,7 +83,9 @@ class Remembered:
         values = np.ascontiguousarray(cells.values, _narrowest(cells.values))
         parts = [values, *([] if cells.missing is None else [np.packbits(cells.missing)])]
         with self._lock:
-            self._file = self._file or self._scratch.new_file()
+            if self._file is None or self._file.closed:
+                self._places = {}
+                self._file = self._scratch.new_file()
             start = self._file.seek(0, 2)
             if all(self._file.write(part) == part.nbytes for part in parts):
                 self._places[window] = _Place(start, cells.values.dtype, values.dtype, cells.missing is not None)

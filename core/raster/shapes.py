@@ -30,6 +30,9 @@ class Points(NamedTuple):
     xy: np.ndarray  # one row each
     crs: str = ""
     name: str = "deposits"
+    weights: np.ndarray | None = None  # how much each counts, such as its tonnage
+    labels: Sequence[str] | None = None  # the name of each
+    owners: np.ndarray | None = None  # the index of the feature that each comes from
 
     def in_crs(self, crs: str) -> np.ndarray:
         return transform_points(self.xy, self.crs, crs)
@@ -137,7 +140,7 @@ class Shapes:
             for size, index, part in largest.values():
                 inner = part.PointOnSurface() if self.dimensions[index] == POLYGON else part.Value(size / 2)
                 xy[index], others[index] = inner.GetPoint_2D(), False
-        return Points(xy[~others], self.crs, self.name)
+        return Points(xy[~others], self.crs, self.name, owners=self.owners[~others])
 
 
 def straight_length(crs: str) -> float:

@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..counting.cells import Batch
+from ..counting.cells import Batch, Cells
 from ..errors import InputError
+from ..wording import listed
 from .align import Reader, Warped, align
-from .areas import Area, Mask, mask_of
+from .areas import Area, Mask, footprint, mask_of
 from .band import Band
 from .crs import crs_name
+from .evidence import check_layer_count, named_evidence, unique_names
 from .grid import Grid, Window
 from .job import Blocked, Job
 from .scratch import Remembered
-
-MAX_LAYERS = 500
 
 
 class Evidence(NamedTuple):
@@ -40,6 +40,12 @@ class Tile(NamedTuple):
     def training(self) -> Batch:
         return self.batch if self.in_training is None else self.batch.take(self.in_training)
 
+    def places(self) -> np.ndarray:
+        """The row and column on the grid of each cell of the batch."""
+        places = np.indices(self.window.shape, np.int32).reshape(2, -1)
+        places += np.array([[self.window.row], [self.window.column]], np.int32)
+        return (places if self.inside is None else places[:, self.inside]).T
+
     def spread(self, values: np.ndarray, nodata: float = np.nan) -> np.ndarray:
         """One value per cell of the batch, laid out as the window."""
         if self.inside is None:
@@ -52,14 +58,27 @@ class Tile(NamedTuple):
 @dataclass(frozen=True)
 class Stack:
     grid: Grid
-    layers: Sequence[Evidence]  # in name order, so that sums don't depend on the order given
+    layers: Sequence[Evidence]
     study_area: Mask | None  # None for wherever any layer has data
-    training_area: Mask | None
+    training_area: Mask | None = None
 
     @property
     def sources(self) -> list[Blocked]:
         masks = [mask for mask in (self.study_area, self.training_area) if mask is not None]
         return [*(layer.reader for layer in self.layers), *masks]
+
+    @property
+    def names(self) -> list[str]:
+        return [layer.name for layer in self.layers]
+
+    def outside(self, window: Window) -> np.ndarray:
+        return np.zeros(window.shape, bool) if self.study_area is None else ~self.study_area.inside(window)
+
+    def read_whole(self, window: Window) -> tuple[list[Cells], np.ndarray]:
+        """Each layer's cells in the window's shape, and where any of them is missing or the study area ends."""
+        layers = [layer.reader.read(window) for layer in self.layers]
+        gaps = [cells.missing for cells in layers if cells.missing is not None]
+        return layers, reduce(np.logical_or, gaps, self.outside(window))
 
     def read(self, window: Window) -> Tile:
         inside = None if self.study_area is None else self.study_area.inside(window).ravel()
@@ -85,22 +104,46 @@ def build_stack(
     continuous: Sequence[Band] = (),
     study_area: Area | None = None,
     training_area: Area | None = None,
+    keep_tiles: bool = True,
 ) -> Stack:
-    given = [(band, True) for band in categorical] + [(band, False) for band in continuous]
-    if not given:
-        raise InputError("There is no evidence. Choose at least one categorical or continuous raster.")
-    if len(given) > MAX_LAYERS:
-        raise InputError(f"There are {len(given)} evidence layers, counting each band. The limit is {MAX_LAYERS}.")
-    given.sort(key=lambda item: (item[0].name, item[0].file.path, item[0].index))
-    bands = [band for band, _ in given]
-    grid = working_grid(bands, study_area)
+    """Evidence to fit or apply a model, in name order, so that sums don't depend on the order given.
+
+    `keep_tiles` spares later passes the decoding, at a small cost to the first.
+    """
+    given = named_evidence(job, categorical, continuous)
+    grid = working_grid([band for _, band, _ in given], study_area)
     job.info(f"The grid has {grid.describe()}.")
-    layers = [
-        Evidence(name, band, is_classes, for_several_passes(job, band, reader_on(job, band, grid, is_classes)))
-        for name, (band, is_classes) in zip(unique_names(bands), given)
-    ]
+    layers = []
+    for name, band, is_classes in given:
+        reader = reader_on(job, band, grid, is_classes)
+        layers.append(Evidence(name, band, is_classes, for_several_passes(job, band, reader) if keep_tiles else reader))
     study, training = (None if area is None else mask_of(job, area, grid) for area in (study_area, training_area))
-    return Stack(grid, sorted(layers, key=lambda layer: layer.name), study, training)
+    return Stack(grid, layers, study, training)
+
+
+def align_bands(job: Job, bands: Sequence[Band], study_grid: Band | None = None) -> Stack:
+    """Measurements to make new evidence from, in the order given, on the study grid or the finest band's lattice."""
+    check_layer_count(len(bands))
+    for band in bands:
+        require_overlap(band, [study_grid or bands[0]])
+    grid = working_grid(bands, study_grid)
+    layers = [Evidence(name, band, False, reader_on(job, band, grid)) for name, band in zip(unique_names(bands), bands)]
+    return Stack(grid, layers, None if study_grid is None else footprint(study_grid))
+
+
+def require_overlap(band: Band, others: Sequence[Band]) -> None:
+    """Refuse a band that shares no ground with any of the others."""
+    if not any(_overlap(band, other) for other in others):
+        names = listed([f"'{other.name}' ({crs_name(other.crs)})" for other in others], 3)
+        raise InputError(f"'{band.name}' ({crs_name(band.crs)}) lies wholly outside {names}. Check the CRS of each.")
+
+
+def _overlap(band: Band, other: Band) -> bool:
+    bounds = band.grid.bounds_in(other.crs)
+    if bounds is None:
+        return False
+    west, south, east, north = other.grid.bounds()
+    return bounds[0] < east and bounds[2] > west and bounds[1] < north and bounds[3] > south
 
 
 def working_grid(bands: Sequence[Band], area: Area | None = None) -> Grid:
@@ -127,19 +170,6 @@ def reader_on(job: Job, band: Band, grid: Grid, categorical: bool = False) -> Re
 
 def for_several_passes(job: Job, band: Band, reader: Reader) -> Reader:
     return Remembered(reader, job.scratch) if band.encoded or isinstance(reader, Warped) else reader
-
-
-def unique_names(bands: Sequence[Band]) -> list[str]:
-    """A repeated name becomes 'name (2)', 'name (3)' and so on."""
-    given = {band.name for band in bands}
-    names: list[str] = []
-    for band in bands:
-        name, copy = band.name, 1
-        while name in names or (copy > 1 and name in given):
-            copy += 1
-            name = f"{band.name} ({copy})"
-        names.append(name)
-    return names
 
 
 def _finest(bands: Sequence[Band]) -> Grid:

@@ -57,6 +57,14 @@ class Staging:
             _sweep(destination.parent)
         return self._folders[destination] / destination.name
 
+    def pending(self, path: str | Path) -> Path | None:
+        """Where a file that this job has written lies until the commit, so that a later step can read it."""
+        destination = Path(path).resolve()
+        if destination not in self._folders:
+            return None
+        staged = self._folders[destination] / destination.name
+        return staged if staged.exists() else None
+
     def commit(self) -> None:
         for destination, folder in self._folders.items():
             for file in folder.iterdir():  # such as the .prj that an ASCII grid would share with a shapefile

@@ -11,21 +11,23 @@ from typing import Any, Callable, NamedTuple
 import numpy as np
 
 from ..counting.binning import Classes
-from ..counting.cells import Batch, Cells, area_where, tally
+from ..counting.cells import Batch, Cells, area_where
+from ..counting.classes import check_classes, distinct_values
 from ..errors import InputError
+from ..learning.ground import Ground
 from ..learning.training import Layer, Training
 from ..wording import counted, number
 from .crs import crs_name
 from .grid import MAX_SIDE, Grid, Window
 from .job import Job
+from .lineage import ranges_of
+from .overview import ground_of
 from .shapes import Points
 from .stack import Stack, Tile
 
 SAMPLE_CELLS = 250_000
 SAMPLE_VALUES = 8_000_000  # over all layers
 THIN_SAMPLE = 0.05  # of the intended size, below which a small training area is sampled again
-MAX_CLASSES = 5_000
-MAX_FRACTIONAL_CLASSES = 100
 
 
 class Sites(NamedTuple):
@@ -42,6 +44,10 @@ class Sites(NamedTuple):
         joined = cls(Batch.join([part.batch for part in parts]), rows, columns, in_training)
         return joined.take(np.argsort(rows * MAX_SIDE + columns, kind="stable"))
 
+    def placed(self) -> Batch:
+        """The batch, with each cell's place."""
+        return self.batch._replace(places=np.column_stack([self.rows, self.columns]))
+
     def take(self, index: np.ndarray) -> Sites:
         return Sites(self.batch.take(index), self.rows[index], self.columns[index], self.in_training[index])
 
@@ -57,6 +63,8 @@ class Survey:
     unit_km2: float
     deposits_outside: int
     deposits_merged: int
+    ground: Ground
+    deposit_weights: np.ndarray | None  # of those that count
 
     def training(self, job: Job) -> Training:
         """Its passes run on `job`."""
@@ -65,9 +73,19 @@ class Survey:
             tiles = job.tiles(self.stack.grid, self.stack.sources)
             return (result for part in job.map(partial(_on_training, self.stack, task), tiles) for result in part)
 
-        deposits, sample = (sites.batch.take(sites.in_training) for sites in (self.deposits, self.sample))
-        cell_km2 = self.stack.grid.cell_km2
-        return Training(self.layers, deposits, sample, scan, self.training_cells, cell_km2, self.unit_km2, job.check)
+        in_training = self.deposits.in_training
+        return Training(
+            self.layers,
+            self.deposits.placed().take(in_training),
+            self.sample.placed().take(self.sample.in_training),
+            scan,
+            self.training_cells,
+            self.stack.grid.cell_km2,
+            self.unit_km2,
+            job.check,
+            self.ground,
+            None if self.deposit_weights is None else self.deposit_weights[in_training],
+        )
 
 
 def _on_training(stack: Stack, task: Callable[[Batch], Any], window: Window) -> list[Any]:
@@ -83,8 +101,6 @@ def survey_stack(
     if not 0 < unit_km2 < math.inf:
         raise InputError(f"The unit area is {unit_km2} km², but must be above 0. Leave it empty for one raster cell.")
     places = grid.cells_at(np.empty((0, 2)) if deposits is None else deposits.in_crs(grid.crs))
-    if deposits is not None:
-        job.expect(max(job.passes_left, 2))
     wanted = min(SAMPLE_CELLS, SAMPLE_VALUES // len(stack.layers))
     found = _survey(job, stack, places, math.ceil(grid.width * grid.height / wanted))
     if not found.study:
@@ -101,7 +117,8 @@ def survey_stack(
         if math.isnan(low):
             job.warn(f"'{evidence.name}' has no data in the training area. Check its extent, CRS and nodata value.")
         classes = Classes(values, evidence.band.class_names) if evidence.categorical else None
-        layers.append(Layer(evidence.name, classes, low, high, float(gaps)))
+        missing = float(gaps) / found.study, float(gaps) * grid.cell_km2
+        layers.append(Layer(evidence.name, classes, low, high, *missing, ranges_of(evidence.band, classes)))
     if np.isnan(found.ranges).all():
         raise InputError("No layer has data in the training area. Check their extent, CRS and nodata value.")
 
@@ -112,7 +129,20 @@ def survey_stack(
     areas = found.sample.batch.areas()
     sample = found.sample._replace(batch=Batch(found.sample.batch.layers, areas * (found.study / max(areas.sum(), 1))))
     used = used._replace(batch=Batch(used.batch.layers))
-    return Survey(stack, layers, sample, used, found.study, found.training, unit_km2, outside, merged)
+    weights = None
+    if deposits is not None and deposits.weights is not None:
+        side = max(math.sqrt(unit_km2 / grid.cell_km2), 1) if one_per_cell else 1
+        weights = _pooled_weights(used, places, deposits.weights, side)
+    ground = ground_of(job, stack)
+    return Survey(stack, layers, sample, used, found.study, found.training, unit_km2, outside, merged, ground, weights)
+
+
+def _pooled_weights(used: Sites, places: tuple[np.ndarray, np.ndarray], weights: np.ndarray, side: float) -> np.ndarray:
+    """The deposits that count share the weight of all those in their block of `side` cells."""
+    rows, columns = np.append(used.rows, places[0]), np.append(used.columns, places[1])
+    blocks = np.floor((rows + 0.5) / side) * MAX_SIDE + np.floor((columns + 0.5) / side)
+    of_used, of_given = np.split(np.unique(blocks, return_inverse=True)[1], [len(used.rows)])
+    return np.bincount(of_given, weights)[of_used] / np.bincount(of_used)[of_used]
 
 
 def _account_for(job: Job, deposits: Points, grid: Grid, used: Sites, outside: int, merged: int) -> None:
@@ -165,18 +195,6 @@ def _survey(job: Job, stack: Stack, places: tuple[np.ndarray, np.ndarray], every
     return _Findings(study, training, ranges, gaps, classes, Sites.join(samples), Sites.join(deposits))
 
 
-def check_classes(name: str, values: np.ndarray) -> None:
-    """Refuse measurements that were given as classes."""
-    fractions = values[values != np.round(values)]
-    limit = MAX_FRACTIONAL_CLASSES if fractions.size else MAX_CLASSES
-    if len(values) > limit:
-        example = number((fractions if fractions.size else values)[-1], 7)
-        raise InputError(
-            f"'{name}' has over {limit:,} different values, such as {example}, so it holds measurements and not "
-            "classes. Give it as a continuous layer, or classify it first."
-        )
-
-
 def _survey_tile(stack: Stack, places: tuple[np.ndarray, np.ndarray], every: int, window: Window) -> _Findings:
     tile = stack.read(window)
     training = tile.training()
@@ -216,15 +234,3 @@ def sites_in(tile: Tile, rows: np.ndarray, columns: np.ndarray) -> Sites:
 def _range(cells: Cells) -> tuple[float, float]:
     known = cells.known()
     return (float(known.min()), float(known.max())) if known.size else (math.nan, math.nan)
-
-
-def distinct_values(cells: Cells) -> np.ndarray:
-    known = cells.known()
-    changes = known[1:] != known[:-1]
-    if np.count_nonzero(changes) < known.size // 4:  # maps of classes are mostly long runs
-        known = np.append(known[:1], known[1:][changes])
-    if known.size and known.dtype == np.uint8:
-        return np.flatnonzero(tally(known, int(known.max()) + 1)).astype(float)
-    if known.size and known.dtype.kind != "f" and int(known.max()) - int(known.min()) < 1 << 20:
-        return np.flatnonzero(np.bincount(known.astype(np.intp) - int(known.min()))) + float(known.min())
-    return np.unique(known).astype(float)

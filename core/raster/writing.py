@@ -45,6 +45,14 @@ class Written(NamedTuple):
     grid: Grid
     preview: np.ndarray  # the first band on a coarser lattice, with NaN for nodata: for styles and report maps
 
+    @property
+    def path(self) -> str:
+        return str(self.output.path)
+
+    def __fspath__(self) -> str:
+        """So that it serves wherever a raster's path does."""
+        return self.path
+
 
 def class_type(codes: Sequence[int] | np.ndarray) -> Any:
     """The smallest type that holds these class codes and nodata."""

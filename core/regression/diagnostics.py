@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..wofe.fit import WofeFit
+from ..wording import listed
 from .design import Design, Sums
-from .estimate import Estimate
+from .estimate import Regression
 from .likelihood import Likelihood
-from .modified import weighted_term
 from .newton import Loss, minimise
+from .terms import weighted_term
 
 HIGH_INFLATION = 5.0  # what a correlation of 0.9 between two layers gives
 MOST_REFITS = 30
@@ -28,7 +29,7 @@ class LayerPart(NamedTuple):
     inflation: float  # of its coefficients' variance by the other layers
 
 
-class Comparison(NamedTuple):
+class Deviances(NamedTuple):
     deviance: float  # −2ℓ
     coefficients: int
     wofe_deviance: float
@@ -54,7 +55,7 @@ def chi_square_p(statistic: float, degrees: int) -> float:
     return min(series + degrees % 2 * math.erfc(math.sqrt(half)), 1.0)
 
 
-def inflations(found: Estimate) -> dict[str, float]:
+def inflations(found: Regression) -> dict[str, float]:
     """Each fitted layer's generalised variance inflation factor, per coefficient: 1 if it is unlike all others."""
     hessian, covariance = found.minimum.hessian, np.linalg.inv(found.minimum.hessian)
     alone = hessian - np.outer(hessian[0], hessian[0]) / hessian[0, 0]
@@ -64,17 +65,27 @@ def inflations(found: Estimate) -> dict[str, float]:
     }
 
 
-def compare_with_wofe(found: Estimate, wofe: WofeFit) -> Comparison:
+def collinearity(found: Regression) -> list[str]:
+    """A warning if layers overlap too much for their coefficients to be read one by one."""
+    names = [f"'{name}'" for name, inflation in inflations(found).items() if inflation > HIGH_INFLATION]
+    text = (
+        f"Collinearity: other layers say much the same as {listed(names)}, so do not read the size or sign of these "
+        "coefficients one by one. The map is not harmed by it."
+    )
+    return [text] if names else []
+
+
+def compare_with_wofe(found: Regression, wofe: WofeFit) -> Deviances:
     """On the regression's own cells, in two passes."""
     training = found.likelihood.training
     plain = Likelihood(training, Design([weighted_term(layer) for layer in wofe.layers]))
     unchanged = np.array([wofe.model.prior_logit, *[1.0] * len(wofe.layers)])
     wofe_deviance, null_deviance = plain.deviances([unchanged, unchanged * (np.arange(len(unchanged)) == 0)])
     deviance = found.likelihood.deviances([found.effects])[0]
-    return Comparison(deviance, len(found.free.layer), wofe_deviance, null_deviance)
+    return Deviances(deviance, len(found.free.layer), wofe_deviance, null_deviance)
 
 
-def layer_parts(found: Estimate) -> list[LayerPart]:
+def layer_parts(found: Regression) -> list[LayerPart]:
     """Likelihood-ratio tests, largest gain first. Wald's statistic stands in beyond `MOST_REFITS` layers."""
     layers, inflation = _fitted_layers(found), inflations(found)
     point, covariance = found.minimum.point, np.linalg.inv(found.minimum.hessian)
@@ -92,7 +103,7 @@ def layer_parts(found: Estimate) -> list[LayerPart]:
     return sorted(parts, key=lambda part: -part.gain)
 
 
-def _refits(found: Estimate) -> Iterator[tuple[str, np.ndarray]]:
+def _refits(found: Regression) -> Iterator[tuple[str, np.ndarray]]:
     """The effects without each layer in turn, from the sample tilted so that its own optimum is the exact one."""
     likelihood, free, point = found.likelihood, found.free, found.minimum.point
     sums = likelihood.guide(free)
@@ -109,7 +120,7 @@ def _tilted(loss: Loss, tilt: np.ndarray, point: np.ndarray) -> Sums:
     return Sums(value - tilt @ point, gradient - tilt, hessian)
 
 
-def _fitted_layers(found: Estimate) -> dict[str, np.ndarray]:
+def _fitted_layers(found: Regression) -> dict[str, np.ndarray]:
     """Which coefficients are each layer's."""
     layer, terms = found.free.layer, found.likelihood.design.terms
     return {term.name: layer == index for index, term in enumerate(terms) if index in layer}

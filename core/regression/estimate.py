@@ -22,7 +22,7 @@ GENERAL_SEPARATION = "the evidence marks off ground that is all barren, or all d
 REDUNDANT = 1e-9  # the share of a column's sum of squares that earlier ones leave unexplained
 
 
-class Plan(NamedTuple):
+class TermPlan(NamedTuple):
     """How one layer is to be fitted."""
 
     term: Term
@@ -34,7 +34,7 @@ class Plan(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Regression:
     likelihood: Likelihood
     free: Coefficients
     minimum: Minimum
@@ -62,7 +62,7 @@ class Estimate:
         return found
 
 
-def estimate(training: Training, plans: Sequence[Plan]) -> Estimate:
+def estimate(training: Training, plans: Sequence[TermPlan]) -> Regression:
     """Starts from the sample's fit, from which two passes over every cell usually reach the exact one."""
     likelihood = Likelihood(training, Design([plan.term for plan in plans]))
     free, products = _standardised(likelihood, plans, exactly=any(plan.separation for plan in plans))
@@ -73,10 +73,10 @@ def estimate(training: Training, plans: Sequence[Plan]) -> Estimate:
         for index, plan in enumerate(plans)
     ]
 
-    def attempt(planned: Coefficients, kept: np.ndarray, separation: str) -> Estimate | None:
+    def attempt(planned: Coefficients, kept: np.ndarray, separation: str) -> Regression | None:
         minimum = _fit(likelihood, planned.take(kept))
         redundant = [~kept[planned.layer == index] for index in range(len(plans))]
-        return minimum and Estimate(likelihood, planned.take(kept), minimum, redundant, left_out, separation)
+        return minimum and Regression(likelihood, planned.take(kept), minimum, redundant, left_out, separation)
 
     separation = listed([plans[index].separation for index in used[1:] if plans[index].separation], 3)
     if not separation:
@@ -99,7 +99,7 @@ def _fit(likelihood: Likelihood, free: Coefficients) -> Minimum | None:
     return minimise(likelihood.loss(likelihood.exact, free), start, free.reach, count, guide)
 
 
-def _standardised(likelihood: Likelihood, plans: Sequence[Plan], exactly: bool) -> tuple[Coefficients, np.ndarray]:
+def _standardised(likelihood: Likelihood, plans: Sequence[TermPlan], exactly: bool) -> tuple[Coefficients, np.ndarray]:
     """Every planned coefficient with its prior, slopes per standard deviation, and the columns' mean products."""
     design = likelihood.design
     layer = np.repeat(np.arange(-1, len(plans)), [1, *(plan.basis.shape[1] for plan in plans)])
@@ -136,7 +136,9 @@ def _independent(products: np.ndarray) -> np.ndarray:
     return kept
 
 
-def _why_redundant(plans: Sequence[Plan], layer: np.ndarray, products: np.ndarray, kept: np.ndarray, index: int) -> str:
+def _why_redundant(
+    plans: Sequence[TermPlan], layer: np.ndarray, products: np.ndarray, kept: np.ndarray, index: int
+) -> str:
     parts = np.linalg.solve(products[np.ix_(kept, kept)], products[np.ix_(kept, layer == index)])
     others = np.unique(layer[kept][np.abs(parts).max(axis=1, initial=0) > 1e-4])
     names = [f"'{plans[other].term.name}'" for other in others if other >= 0]

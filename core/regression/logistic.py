@@ -5,32 +5,58 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Callable, cast
+from typing import Any, Callable, ClassVar, cast
 
 import numpy as np
 
 from ..counting.binning import Classes
 from ..counting.cells import Batch, Cells, tally
 from ..errors import InputError, check_choice
+from ..learning.learner import Fit
 from ..learning.training import Counts, Layer, Training
-from ..wording import listed
+from ..wording import listed, percent
 from .condensing import condensed_if_classed
-from .estimate import Estimate, Plan, barren_or_full, centred, estimate, one_sided
+from .diagnostics import collinearity
+from .estimate import Regression, TermPlan, barren_or_full, centred, estimate, one_sided
 from .model import LogisticModel, complete
 from .summary import Summary, summarise
+from .tables import logistic_table, reference_class
 from .terms import Classed, Measured
 
 MISSING_TREATMENTS = ("mean", "zero", "drop_cells", "drop_layer")
 MAX_CLASSES = 1_000  # of all layers together: each tile in flight holds a matrix of this size squared
+LARGE_GAP = 0.1  # of the study area
 NO_DATA = "it has no data in the training area"
 
 
 @dataclass(frozen=True)
-class LogisticFit:
+class LogisticFit(Fit):
+    columns: ClassVar = {
+        "layer": str,
+        "class": int,
+        "label": str,
+        **dict.fromkeys(("coefficient", "std_error", "wald", "p_value", "odds_ratio", "std_dev", "area_km2"), float),
+        "deposits": int,
+        "note": str,
+    }
+
     model: LogisticModel
-    estimate: Estimate
+    estimate: Regression
     counts: list[Counts]  # per class, or of all measured ground, and of the missing ground
     missing: str
+
+    def table(self) -> list[dict[str, Any]]:
+        return logistic_table(self)
+
+    def warnings(self) -> list[str]:
+        warnings = [*self.estimate.warnings(), *collinearity(self.estimate)]
+        for layer, left_out in zip(self.estimate.likelihood.training.layers, self.estimate.left_out):
+            if self.missing == "mean" and not left_out and layer.missing_share > LARGE_GAP:
+                warnings.append(
+                    f"'{layer.name}' is missing over {percent(layer.missing_share, 2)} of the area. Its mean stands "
+                    "in, which underrates that ground if the layer is strong. The treatment 'neutral' does not."
+                )
+        return warnings
 
 
 def fit_logistic(training: Training, missing: str = MISSING_TREATMENTS[0]) -> LogisticFit:
@@ -51,7 +77,7 @@ def fit_logistic(training: Training, missing: str = MISSING_TREATMENTS[0]) -> Lo
         plan, counted = planner(layer, in_units, at_deposits, missing == "zero")
         if not counted.area[:-1].any():
             plan = _without(plan, NO_DATA)
-        elif missing == "drop_layer" and (layer.missing_cells > 0 or counted.area[-1] > 0):
+        elif missing == "drop_layer" and (layer.missing_share > 0 or counted.area[-1] > 0):
             plan = _without(plan, "it has gaps, and the treatment of missing data is drop_layer")
         plans.append(plan)
         counts.append(counted)
@@ -75,11 +101,11 @@ def _check_size(layers: Sequence[Layer]) -> None:
         )
 
 
-def _without(plan: Plan, why: str) -> Plan:
-    return Plan(plan.term, plan.basis[:, :0], 0, left_out=why)
+def _without(plan: TermPlan, why: str) -> TermPlan:
+    return TermPlan(plan.term, plan.basis[:, :0], 0, left_out=why)
 
 
-def _plan_slope(layer: Layer, summary: Summary, at_deposits: Cells, as_zero: bool) -> tuple[Plan, Counts]:
+def _plan_slope(layer: Layer, summary: Summary, at_deposits: Cells, as_zero: bool) -> tuple[TermPlan, Counts]:
     counts = Counts(summary.area, tally(~at_deposits.present(), 2))
     low, high = (summary.low, summary.high) if summary.area[0] else (0.0, 0.0)
     mean = min(max(summary.mean, low), high)  # rounding must not make a constant layer vary
@@ -87,10 +113,10 @@ def _plan_slope(layer: Layer, summary: Summary, at_deposits: Cells, as_zero: boo
     possible = np.array([low, high, term.fill if summary.area[-1] else low]) - mean
     column = np.empty(at_deposits.values.size)
     term.write(at_deposits, column)
-    return Plan(term, np.eye(1), np.ptp(possible), separation=one_sided(layer.name, column, possible)), counts
+    return TermPlan(term, np.eye(1), np.ptp(possible), separation=one_sided(layer.name, column, possible)), counts
 
 
-def _plan_classes(layer: Layer, summary: Summary, at_deposits: Cells, as_zero: bool) -> tuple[Plan, Counts]:
+def _plan_classes(layer: Layer, summary: Summary, at_deposits: Cells, as_zero: bool) -> tuple[TermPlan, Counts]:
     every, seen = cast(Classes, layer.classes), summary.area[:-1] > 0
     if as_zero and seen.sum() == 1 and summary.area[-1] and (only := float(every.values[seen][0])):
         # A map of one unit, with nodata round it, becomes present or absent.
@@ -99,20 +125,14 @@ def _plan_classes(layer: Layer, summary: Summary, at_deposits: Cells, as_zero: b
     counts = Counts(np.append(area, summary.area[-1]), tally(classes.codes(at_deposits), classes.size + 1))
     term = Classed(layer.name, classes)
     if not classes.size:
-        return Plan(term, np.zeros((1, 0)), 0), counts
+        return TermPlan(term, np.zeros((1, 0)), 0), counts
     reference = reference_class(counts)
     effects = centred(np.delete(np.eye(classes.size), reference, axis=1), area)
     absent = classes.values.tolist().index(0) if 0 in classes.values else reference
     where_missing = effects[absent] if as_zero else np.zeros(classes.size - 1)
     joined = np.arange(classes.size) == (absent if as_zero else -1)  # missing ground has become part of that class
     separation = barren_or_full(layer.name, *(values[:-1] + joined * values[-1] for values in counts))
-    return Plan(term, np.vstack([effects, where_missing]), 1, effects, separation), counts
-
-
-def reference_class(counts: Counts) -> int:
-    """The largest, and the first of those that differ only by rounding."""
-    area = counts.area[:-1]
-    return int(np.argmax(area >= area.max() * (1 - 1e-12)))
+    return TermPlan(term, np.vstack([effects, where_missing]), 1, effects, separation), counts
 
 
 def _complete_cells(training: Training) -> Training:
@@ -130,7 +150,7 @@ def _complete_cells(training: Training) -> Training:
             f"No deposit has data in every layer, so drop_cells leaves none. The gaps are in {listed(gaps)}. "
             "Treat missing data otherwise, such as mean."
         )
-    if all(layer.missing_cells == 0 for layer in training.layers):
+    if all(layer.missing_share == 0 for layer in training.layers):
         return training
     cells = sum(scan(Batch.total_area))
     return replace(training, deposits=deposits, sample=_complete(training.sample), scan=scan, cells=cells)

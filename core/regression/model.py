@@ -18,6 +18,8 @@ from .terms import Classed, Measured, Term, Weighted, classes_of
 class RegressionModel(Model):
     """P = logistic(xᵀb), with s(P) = P(1 − P) · sqrt(xᵀΣx)."""
 
+    results = (PROBABILITY, "std", "confidence")
+
     def __init__(self, terms: Sequence[Term], effects: np.ndarray, covariance: np.ndarray, unit_km2: float) -> None:
         self.design, self.effects, self.covariance, self.unit_km2 = Design(terms), effects, covariance, unit_km2
         self.names = [term.name for term in terms]

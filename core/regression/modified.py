@@ -3,24 +3,48 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ..counting.binning import Classes
 from ..counting.cells import Cells
+from ..learning.learner import Fit
 from ..learning.training import Training
 from ..wofe.fit import LayerFit, Settings, WofeFit, fit_wofe
+from ..wording import listed
 from .condensing import condensed, condensed_if_classed
-from .estimate import Estimate, Plan, centred, estimate, one_sided
+from .diagnostics import collinearity
+from .estimate import Regression, TermPlan, centred, estimate, one_sided
 from .model import ModifiedModel
-from .terms import Weighted
+from .tables import modified_coefficients, modified_table
+from .terms import Weighted, weighted_term
 
 
 @dataclass(frozen=True)
-class ModifiedFit:
+class ModifiedFit(Fit):
+    columns: ClassVar = {
+        **{name: kind for name, kind in WofeFit.columns.items() if name not in ("note", "kind")},
+        **dict.fromkeys(("modified_weight", "s_modified_weight", "coefficient", "s_coefficient"), float),
+        "note": str,
+        "kind": str,
+    }
+
     model: ModifiedModel
-    estimate: Estimate
+    estimate: Regression
     original: WofeFit
+
+    def table(self) -> list[dict[str, Any]]:
+        return modified_table(self)
+
+    def warnings(self) -> list[str]:
+        warnings = [*self.estimate.warnings(), *collinearity(self.estimate)]
+        if negative := [f"'{row['layer']}'" for row in modified_coefficients(self)[1:] if row["coefficient"] < 0]:
+            warnings.append(
+                f"The weights of {listed(negative)} are reversed: once the other layers are known, it points the "
+                "other way."
+            )
+        return warnings
 
 
 def fit_modified(training: Training, settings: Settings | None = None) -> ModifiedFit:
@@ -37,21 +61,14 @@ def fit_modified(training: Training, settings: Settings | None = None) -> Modifi
     return ModifiedFit(ModifiedModel(terms, found.effects, found.covariance, training.unit_km2), found, original)
 
 
-def weighted_term(layer: LayerFit) -> Weighted:
-    weights, known = layer.weights, layer.weights.known_classes()
-    if known is None:
-        return Weighted(weights.name, weights.binning, weights.weight)
-    return Weighted(weights.name, known, weights.weight[weights.share > 0])
-
-
-def _plan(term: Weighted, layer: LayerFit, at_deposits: Cells) -> Plan:
+def _plan(term: Weighted, layer: LayerFit, at_deposits: Cells) -> TermPlan:
     if not term.weight.any():
         why = layer.note.partition(":")[0] or "all its weights are 0"
-        return Plan(term, np.zeros((1, 0)), 0, left_out=why)
+        return TermPlan(term, np.zeros((1, 0)), 0, left_out=why)
     area = layer.counts.area
     possible = layer.weights.weight_by_code[area > 0]
     separation = one_sided(term.name, term.by_code[term.binning.codes(at_deposits)], possible)
     # Two classes take logistic regression's prior, so that the methods also agree under separation.
     binary = isinstance(term.binning, Classes) and term.binning.size == 2
     class_effects = centred(term.weight[:, None], area[:-1][area[:-1] > 0]) if binary else None
-    return Plan(term, np.eye(1), np.ptp(possible), class_effects, separation)
+    return TermPlan(term, np.eye(1), np.ptp(possible), class_effects, separation)

@@ -28,7 +28,7 @@ class Summary(NamedTuple):
 def summarise(training: Training) -> list[Summary]:
     """In one pass. Measurements without gaps need none, since their mean is then only a convenient origin."""
     layers = training.layers
-    if training.sample.size and all(layer.classes is None and layer.missing_cells == 0 for layer in layers):
+    if training.sample.size and all(layer.classes is None and layer.missing_share == 0 for layer in layers):
         sampled = _summaries(layers, training.sample)
         return [summary._replace(low=layer.low, high=layer.high) for summary, layer in zip(sampled, layers)]
     return reduce(

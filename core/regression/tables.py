@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..learning.training import Counts
 from ..wording import number
 from .diagnostics import chi_square_p
-from .logistic import LogisticFit, reference_class
 from .model import RegressionModel
-from .modified import ModifiedFit
 from .terms import Classed, Measured
+
+if TYPE_CHECKING:
+    from .logistic import LogisticFit
+    from .modified import ModifiedFit
 
 Row = dict[str, Any]
 
@@ -112,3 +114,9 @@ def modified_table(fit: ModifiedFit) -> list[Row]:
                 row["note"] = "; ".join(filter(None, [row["note"], "" if layer.note else own["note"]]))
             rows.append(row)
     return [*rows, {**intercept, "s_coefficient": intercept["std_error"], "kind": "intercept"}]
+
+
+def reference_class(counts: Counts) -> int:
+    """The largest, and the first of those that differ only by rounding."""
+    area = counts.area[:-1]
+    return int(np.argmax(area >= area.max() * (1 - 1e-12)))

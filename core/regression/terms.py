@@ -11,6 +11,7 @@ import numpy as np
 
 from ..counting.binning import Binning, Classes
 from ..counting.cells import Cells
+from ..wofe.fit import LayerFit
 
 
 @dataclass(frozen=True)
@@ -91,3 +92,10 @@ Term = Union[Measured, Weighted, Classed]
 
 def classes_of(term: Term) -> Classes | None:
     return None if isinstance(term, Measured) or not isinstance(term.binning, Classes) else term.binning
+
+
+def weighted_term(layer: LayerFit) -> Weighted:
+    weights, known = layer.weights, layer.weights.known_classes()
+    if known is None:
+        return Weighted(weights.name, weights.binning, weights.weight)
+    return Weighted(weights.name, known, weights.weight[weights.share > 0])

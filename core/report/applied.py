@@ -2,22 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from ..learning.coverage import Coverage
-from ..learning.model import PROBABILITY, Model
-from ..raster.prediction import Prediction
-from ..raster.survey import Survey
+from ..learning.model import PROBABILITY
+from ..tasks.methods.mapping import ProspectivityMap
 from ..wording import counted, number, percent
-from .coverage import coverage_table
-from .method import prospectivity_map, success_plot
+from .method import coverage_table, prospectivity_map, success_plot
 from .page import Caution, Report
 
 
-def applied_report(
-    survey: Survey, model: Model, prediction: Prediction, coverage: Sequence[Coverage], cautions: Sequence[str]
-) -> Report:
-    zone = prediction.training  # the whole study area, since nothing is trained here
+def describe(mapped: ProspectivityMap) -> Report:
+    model, zone = mapped.model, mapped.prediction.training  # the whole study area, since nothing is trained here
     verdict = [f"A saved model ({model.method}) of {counted(len(model.names), 'layer')} was applied as it is."]
     figures = {"km² mapped": number(zone.area_km2)}
     if model.score == PROBABILITY:
@@ -31,9 +24,9 @@ def applied_report(
             "area under the success-rate curve": number(zone.curve.auc, 3),
         }
         verdict.append(f"The best 10 % of the area holds {percent(zone.curve.capture(0.1), 2)} of the known deposits.")
-    report = Report("Saved model applied", [" ".join(verdict), *map(Caution, cautions)], figures)
-    report.add("Map", prospectivity_map(survey, model, prediction))
-    report.add("Evidence", coverage_table(coverage, survey.stack.grid.cell_km2))
+    report = Report("Saved model applied", [" ".join(verdict), *map(Caution, mapped.warnings)], figures)
+    report.add("Map", prospectivity_map(mapped))
+    report.add("Evidence", coverage_table(mapped.coverage, mapped.stack.grid.cell_km2))
     if zone.curve is not None:
         report.add("Success rate", success_plot({"Known deposits": zone.curve}))
     return report

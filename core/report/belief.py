@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..belief.fit import BeliefFit, LayerFit
-from ..raster.prediction import Prediction
-from ..raster.survey import Survey
+from ..learning.learner import Review
+from ..tasks.methods.mapping import ProspectivityMap
 from ..wording import counted, listed, percent
-from .method import add_success, begin_report
 from .page import Block, Caution, Plot, Report, Table
 from .plots import BLUE, GREY, RED, literal, tidy
 
@@ -31,19 +30,15 @@ HEADINGS = {
 }
 
 
-def belief_report(survey: Survey, fit: BeliefFit, prediction: Prediction) -> Report:
-    title = "Evidential belief" + f" ({fit.model.operator})" * (len(fit.layers) > 1)
-    verdict: list[str | Caution] = ["Belief ranks the ground. It is not a probability."]
+def add_sections(report: Report, fit: BeliefFit, mapped: ProspectivityMap, review: Review) -> None:
+    report.conclude("Belief ranks the ground. It is not a probability.")
     if doubtful := [f"'{layer.beliefs.name}'" for layer in fit.layers if layer.doubts()]:
-        verdict.append(Caution(f"Some evidence may be spurious: see {listed(doubtful)} below."))
-    report = begin_report(title, survey, fit.model, prediction, [*verdict, *map(Caution, fit.zeroed())])
+        report.conclude(Caution(f"Some evidence may be spurious: see {listed(doubtful)} below."))
     for index, layer in enumerate(fit.layers):
         blocks: list[Block] = [_strongest(layer), *map(Caution, layer.doubts())]
         blocks += [_plot(layer)] if index < MOST_PLOTS and layer.beliefs.bel.any() else []
         rows = layer.rows(fit.model.unit_km2, fit.cell_km2)
         report.add(layer.beliefs.name, *blocks, Table.of(HEADINGS, rows, "Beliefs per class"))
-    add_success(report, fit.model, prediction)
-    return report
 
 
 def _strongest(layer: LayerFit) -> str:

@@ -54,16 +54,25 @@ class Report:
     def add(self, heading: str, *blocks: Block) -> None:
         self.sections.append((heading, blocks))
 
-    def html(self, job: Job, parameters: Table, command: str) -> str:
+    def conclude(self, *verdict: str | Caution) -> None:
+        """Add to the verdict."""
+        self.verdict = [*self.verdict, *verdict]
+
+    def shows(self, caution: str) -> bool:
+        blocks = [*self.verdict, *(block for _, section in self.sections for block in section)]
+        return any(isinstance(block, Caution) and block.text == caution for block in blocks)
+
+    def html(self, job: Job, parameters: Table | None = None, command: str = "") -> str:
+        job.mention_fills()
         jinja2 = require("jinja2", "reports")
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
         environment.filters.update(cell=_cell, kind=lambda block: type(block).__name__)
         environment.filters["picture"] = lambda plot: _picture(job, plot)
         template = environment.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
         footer = f"{TITLE} {version()}"
-        return template.render(
-            report=self, job=job, parameters=parameters, command=command, footer=footer, max_rows=MAX_ROWS
-        )
+        warnings = [text for text in job.warnings if not self.shows(text)]
+        log = {"warnings": warnings, "notes": job.notes, "parameters": parameters, "command": command}
+        return template.render(report=self, footer=footer, max_rows=MAX_ROWS, **log)
 
 
 def _cell(value: Any) -> str:

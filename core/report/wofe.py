@@ -2,45 +2,47 @@
 
 from __future__ import annotations
 
-from ..raster.prediction import Prediction
+from collections.abc import Mapping
+from typing import cast
+
+from ..learning.learner import Review
 from ..raster.survey import Survey
+from ..tasks.methods.mapping import ProspectivityMap
 from ..wofe.fit import WofeFit
-from ..wofe.independence import SUSPECT_RATIO, OverallTest, PairTest, dependent_pairs, pairwise_tests
+from ..wofe.independence import SUSPECT_RATIO, PairTest, dependent_pairs, pairwise_tests
 from ..wording import listed, number
-from .method import add_success, begin_report
 from .page import Block, Caution, Report, Table
 from .weights import add_layers, favourable, strength
 
 MOST_PAIRS = 15
 
 
-def wofe_report(survey: Survey, fit: WofeFit, prediction: Prediction, overall: OverallTest | str) -> Report:
-    """`overall` is the Agterberg–Cheng test, or why there is none."""
-    model, deposits = fit.model, survey.deposits
-    pairs = pairwise_tests(model, deposits.batch.take(deposits.in_training))
-    ratio = prediction.training.expected / model.deposits
-    verdict: list[str | Caution] = [_strongest(fit), *_independence_verdict(len(fit.layers), ratio, pairs)]
-    report = begin_report(f"Weights of evidence ({fit.settings.weighting})", survey, model, prediction, verdict)
+def add_sections(report: Report, fit: WofeFit, mapped: ProspectivityMap, review: Review) -> None:
+    deposits = cast(Survey, mapped.survey).deposits
+    pairs = pairwise_tests(fit.model, deposits.batch.take(deposits.in_training))
+    figures = cast(Mapping[str, float], review.figures)
+    ratio, expected = figures["ci_ratio"], mapped.prediction.training.expected
+    report.conclude(_strongest(fit), *_independence_verdict(len(fit.layers), ratio, pairs))
     report.figures = {**report.figures, "expected deposits per known one": number(ratio, 3)}
     add_layers(report, fit)
-    add_success(report, model, prediction)
 
     blocks: list[Block] = [
         f"Adding weights assumes that each layer tells something new. If so, the map expects about as many deposits "
-        f"as are known. It expects {number(prediction.training.expected)} against {number(model.deposits)}, a ratio of "
+        f"as are known. It expects {number(expected)} against {number(fit.model.deposits)}, a ratio of "
         f"{number(ratio, 3)}; above {SUSPECT_RATIO} is suspect.",
-        overall
-        if isinstance(overall, str)
-        else f"The Agterberg–Cheng test gives z = {number(overall.z, 3)}, one-tailed p = {number(overall.p_value, 2)}. "
-        "It seldom rejects even clear dependence, so a pass proves nothing.",
+        *review.notes,
     ]
+    if "ci_z" in figures:
+        blocks.append(
+            f"The Agterberg–Cheng test gives z = {number(figures['ci_z'], 3)}, one-tailed p = "
+            f"{number(figures['ci_p_value'], 2)}. It seldom rejects even clear dependence, so a pass proves nothing."
+        )
     if pairs:
         blocks.append(
             "Among the deposits, a small p means that two layers' weights rise and fall together, or opposed."
         )
         blocks.append(Table(["Layer", "Layer", "Deposits", "Test", "p"], pairs[:MOST_PAIRS]))
     report.add("Conditional independence", *blocks)
-    return report
 
 
 def _strongest(fit: WofeFit) -> str:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ..counting.binning import Binning, Classes, Ranges, just_below
+from ..counting.conditions import MAX_CONDITIONS, Conditions
 from ..errors import check_choice
+from ..learning.learner import Fit, Review
 from ..learning.training import Counts, Training
+from ..wording import number
 from .cutoffs import CUTOFF_RULES, Candidates, Cumulative, best_cutoff, cumulate
 from .graded import choose_bandwidth, equal_areas, graded_weights
+from .independence import SUSPECT_RATIO, agterberg_cheng
 from .model import LayerWeights, WofeModel
 from .weights import class_contrasts
 
@@ -67,13 +71,41 @@ class LayerFit:
 
 
 @dataclass(frozen=True)
-class WofeFit:
+class WofeFit(Fit):
+    columns: ClassVar = {
+        "layer": str,
+        "class": int,
+        "label": str,
+        **dict.fromkeys(("lower", "upper", "area_km2"), float),
+        "deposits": int,
+        **dict.fromkeys(("w_plus", "s_w_plus", "w_minus", "s_w_minus", "contrast", "s_contrast"), float),
+        **dict.fromkeys(("studentized", "weight", "s_weight"), float),
+        "note": str,
+        "kind": str,
+    }
+
     model: WofeModel
     layers: list[LayerFit]
     settings: Settings
 
     def table(self) -> list[dict[str, Any]]:
         return [row for layer in self.layers for row in layer.rows(self.model.unit_km2)]
+
+    def review(self, training: Training, expected: float, conditions: Conditions | None) -> Review:
+        """Tests conditional independence."""
+        ratio = expected / training.deposit_count
+        warnings = []
+        if ratio > SUSPECT_RATIO and len(self.layers) > 1:
+            warnings.append(f"The map expects {number(ratio, 3)} times the known deposits: its layers overlap.")
+        if self.settings.weighting != "classic":
+            untested = "There is no Agterberg–Cheng test, which is for classic weights only."
+            return Review({"ci_ratio": ratio}, [untested], warnings)
+        conditions = conditions or training.conditions(self.model.binnings)
+        if conditions is None or len(conditions.area) > MAX_CONDITIONS:
+            untested = f"There is no Agterberg–Cheng test: the layers make over {MAX_CONDITIONS:,} unique conditions."
+            return Review({"ci_ratio": ratio}, [untested], warnings)
+        test = agterberg_cheng(self.model, conditions)
+        return Review({"ci_ratio": ratio, "ci_z": test.z, "ci_p_value": test.p_value}, [], warnings)
 
 
 def fit_wofe(training: Training, settings: Settings | None = None) -> WofeFit:

@@ -86,6 +86,7 @@ class WofeModel(BinnedModel):
     """P = logistic(logit(n/N) + ΣW), with s(P) = P(1 − P) · sqrt(1/n + 1/(N − n) + Σs²(W))."""
 
     method = "weightsofevidence"
+    results = (PROBABILITY, *UNCERTAINTIES)
 
     def __init__(self, layers: Sequence[LayerWeights], area: float, deposits: int, unit_km2: float) -> None:
         self.layers, self.area, self.deposits, self.unit_km2 = layers, area, deposits, unit_km2

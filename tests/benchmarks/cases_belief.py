@@ -2,14 +2,10 @@ from data import bands, shapes
 from harness import Case, in_job
 
 from prospectivity.core.belief.expert import Opinion
-from prospectivity.core.belief.fit import fit_belief
-from prospectivity.core.belief.masses import RESULTS
-from prospectivity.core.raster.beliefmaps import BeliefMap, belief_output
-from prospectivity.core.raster.prediction import predict
-from prospectivity.core.raster.stack import build_stack
-from prospectivity.core.raster.survey import survey_stack
+from prospectivity.core.belief.learner import EvidentialBelief
 from prospectivity.core.tasks.methods.combinebeliefs import combine_beliefs
 from prospectivity.core.tasks.methods.expertbelief import expert_belief
+from prospectivity.core.tasks.study import Study
 from prospectivity.core.tasks.treat.buffer import buffer_classes
 from prospectivity.core.tasks.treat.classify import classify
 from prospectivity.core.tasks.treat.regroup import regroup_classes
@@ -34,10 +30,8 @@ def deposits(inputs):
 
 
 def believe(job, inputs, path):
-    stack = build_stack(job, bands(inputs.get("CATEGORICAL", [])), bands(inputs.get("CONTINUOUS", [])))
-    survey = survey_stack(job, stack, deposits(inputs))
-    model = fit_belief(survey.training(job), operator=inputs.get("OPERATOR", "OR")).model
-    predict(job, survey, model, {RESULTS: belief_output(path, "Belief")})
+    study = Study(inputs.get("CATEGORICAL", []), inputs.get("CONTINUOUS", []), deposits=inputs["DEPOSITS"], job=job)
+    study.fit(EvidentialBelief(operator=inputs.get("OPERATOR", "OR"))).predict(path)
 
 
 def belief(name, given_as, layers, operator="OR", count=500, sizes=("large",)):
@@ -60,7 +54,7 @@ def combination(count, operator):
         return {"INPUTS": [made(*item) for item in enumerate(data.measurements(count))], "OPERATOR": operator}
 
     def work(job, given, path):
-        combine_beliefs(job, [BeliefMap.of(bands([one]), one) for one in given["INPUTS"]], path, "Belief", operator)
+        combine_beliefs(given["INPUTS"], path, operator=operator, job=job)
 
     return case(f"{count} maps, {operator}", "combinebeliefs", inputs, work)
 
@@ -91,7 +85,7 @@ CASES = [
             "INPUT": data.measurements(1)[0],
             "BELIEFS": ",".join(str(cell) for row in OPINIONS for cell in row),
         },
-        lambda job, given, path: expert_belief(job, band(given), OPINIONS, path, "Survey"),
+        lambda job, given, path: expert_belief(given["INPUT"], OPINIONS, path, job=job),
     ),
     case(
         "percentiles",

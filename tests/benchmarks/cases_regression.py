@@ -37,7 +37,6 @@ def scikit_learn(data, out):
 
 
 def fitted(job, data, tool, layers, given_as, weighting, deposits=500):
-    job.expect(5)
     stack = build_stack(job, **{given_as.lower(): bands(layers(data))})
     survey = survey_stack(job, stack, shapes(data.deposits(deposits)).points())
     return survey, FITS[tool](survey.training(job), weighting).model

@@ -18,7 +18,6 @@ def case(name, layers, weighting="classic", given_as="CONTINUOUS", deposits=500,
 
     @in_job
     def api(job, data, out):
-        job.expect(3)
         stack = build_stack(job, **{given_as.lower(): bands(layers(data))})
         survey = survey_stack(job, stack, shapes(data.deposits(deposits)).points())
         model = fit_wofe(survey.training(job), Settings(weighting)).model

@@ -35,7 +35,6 @@ def map_anomalies(
     probability_path: str | Path | None = None,
 ) -> tuple[Finding, list[Written]]:
     """Writes each cell's index into TIERS and, if asked, its exceedance probability."""
-    job.expect(2)
     stack = build_stack(job, continuous=[band], study_area=study_area)
     tail, values = _fit_sample(job, stack, options or Options())
     outputs = [RasterOutput(path, [name], np.uint8, dict(enumerate(TIERS)))]

@@ -4,33 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ...belief.fit import zeroed_by_and
-from ...belief.masses import Masses, check_operator, combine
+from ...belief.masses import Masses, check_operator, combine, joined_name
+from ...belief.model import MISSING_KM2, BeliefModel
 from ...counting.cells import area_where
 from ...errors import InputError
 from ...raster.align import Reader
-from ...raster.band import Band
-from ...raster.beliefmaps import MISSING_KM2, BeliefMap, belief_output
+from ...raster.beliefmaps import BeliefMap
 from ...raster.costly import tiles_at_cost
+from ...raster.evidence import check_layer_count
 from ...raster.grid import Grid, Window
-from ...raster.job import Job
-from ...raster.stack import MAX_LAYERS, reader_on, working_grid
+from ...raster.job import Job, working
+from ...raster.prediction import map_output
+from ...raster.stack import reader_on, require_overlap, working_grid
 from ...raster.writing import RasterWriter, Written
 from ...wording import number
+from ..rasters import FilePath, Rasters, as_bands, destination
 
 TOLERANCE = 2e-3  # on the sum of the masses, which other software may have rounded
 BYTES_PER_CELL = 56  # three bands in and four out, all Float64
 PIECE = 1 << 15  # cells that fit the processor's cache
 
 
-class Combined(NamedTuple):
-    written: Written
+class CombinedBeliefs(NamedTuple):
+    """It serves wherever a raster's path does."""
+
+    raster: Written
     conflict_km2: float
+
+    def __fspath__(self) -> str:
+        return self.raster.path
 
 
 class _Input(NamedTuple):
@@ -38,45 +45,56 @@ class _Input(NamedTuple):
     readers: Sequence[Reader]
 
 
-def combine_beliefs(job: Job, maps: Sequence[BeliefMap], path: str | Path, name: str, operator: str = "OR") -> Combined:
-    """From first to last, on the finest map's grid. A map is wholly uncertain where it has no data.
+def combine_beliefs(
+    maps: Sequence[Rasters],
+    output: FilePath | None = None,
+    *,
+    operator: str = "OR",
+    name: str = "",
+    job: Job | None = None,
+) -> CombinedBeliefs:
+    """Join belief maps by Dempster's rule, from first to last, on the finest map's grid.
 
-    The result is nodata where every map is, and where they are in total conflict.
+    operator: 'OR' where either piece of evidence is enough, or 'AND' where both are needed.
+
+    A map is wholly uncertain where it has no data. The result is nodata where every map is, and in total conflict.
     """
-    if not 2 <= len(maps) <= MAX_LAYERS:
-        raise InputError(f"Choose from two to {MAX_LAYERS} belief maps to combine, not {len(maps)}.")
-    if check_operator(operator) == "OR":  # so that not even rounding depends on the order
-        maps = sorted(maps, key=lambda found: (found.name, found.bands[0].file.path))
-    firsts = [found.bands[0] for found in maps]
-    _check_overlap(firsts)
+    if len(maps) < 2:
+        raise InputError(f"Choose at least two belief maps to combine, not {len(maps)}.")
+    check_layer_count(len(maps))
+    with working(job) as job:
+        belief_maps = [BeliefMap.of(as_bands(job, raster)) for raster in maps]
+        if check_operator(operator) == "OR":  # so that not even rounding depends on the order
+            belief_maps.sort(key=lambda belief_map: (belief_map.name, belief_map.bands[0].file.path))
+        name = name or joined_name([belief_map.name for belief_map in belief_maps], operator)
+        return _combine(job, belief_maps, destination(output, "belief"), name, operator)
+
+
+def _combine(job: Job, maps: Sequence[BeliefMap], path: str, name: str, operator: str) -> CombinedBeliefs:
+    firsts = [source.bands[0] for source in maps]
+    for band in firsts:
+        require_overlap(band, [other for other in firsts if other is not band])
     grid = working_grid(firsts)
     # Nearest cells, as for classes: a blend of two classes' masses belongs to neither.
-    inputs = [_Input(found.name, [reader_on(job, band, grid, True) for band in found.bands]) for found in maps]
-    tiles = tiles_at_cost(job, grid, [reader for found in inputs for reader in found.readers], BYTES_PER_CELL)
+    inputs = [_Input(source.name, [reader_on(job, band, grid, True) for band in source.bands]) for source in maps]
+    tiles = tiles_at_cost(job, grid, [reader for source in inputs for reader in source.readers], BYTES_PER_CELL)
     areas = np.zeros((len(maps) + 1, 2))
-    with RasterWriter(job, grid, belief_output(path, name, firsts), tiles) as writer:
+    with RasterWriter(job, grid, map_output(path, BeliefModel, name, firsts), tiles) as writer:
         for window, (bands, part) in zip(tiles, job.map(partial(_combine_tile, grid, inputs, operator), tiles)):
             writer.write(window, bands)
             areas += part * grid.cell_km2
-    return Combined(writer.written, _account(job, maps, operator, areas))
-
-
-def _check_overlap(bands: Sequence[Band]) -> None:
-    boxes = np.array([band.grid.bounds_in(bands[0].crs) or [np.nan] * 4 for band in bands])
-    for band, box in zip(bands, boxes):
-        if np.all((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2]), axis=1).sum() < 2:
-            raise InputError(f"'{band.name}' overlaps none of the other belief maps. Check its extent and CRS.")
+    return CombinedBeliefs(writer.written, _account(job, maps, operator, areas))
 
 
 def _account(job: Job, maps: Sequence[BeliefMap], operator: str, areas: np.ndarray) -> float:
     mapped, conflict = areas[-1]
-    for found, (zero, present) in zip(maps, areas):
-        unsurveyed = found.bands[0].metadata.get(MISSING_KM2)
+    for source, (zero, present) in zip(maps, areas):
+        unsurveyed = source.bands[0].metadata.get(MISSING_KM2)
         if unsurveyed is None:
             zeroed = {"without belief": zero, "missing": mapped - present}
         else:
             zeroed = {"barren": zero - unsurveyed, "missing": mapped - present + min(unsurveyed, zero)}
-        for sentence in zeroed_by_and(found.name, zeroed, mapped) if operator == "AND" else []:
+        for sentence in zeroed_by_and(source.name, zeroed, mapped) if operator == "AND" else []:
             job.warn(sentence)
     if conflict:
         job.warn(f"On {number(conflict)} km² one map is certain of a deposit and another of none. That is left nodata.")
@@ -88,14 +106,14 @@ def _combine_tile(grid: Grid, inputs: Sequence[_Input], operator: str, window: W
     area = partial(area_where, weights=grid.weights(window))
     bands = np.empty((4, window.height * window.width))
     mapped, areas = np.zeros(bands.shape[1], bool), []
-    for index, found in enumerate(inputs):
-        masses, present = _read(found, window)
+    for index, source in enumerate(inputs):
+        masses, present = _read(source, window)
         mapped |= present
         areas.append((area(present & (masses.bel == 0)), area(present)))
         for start in range(0, len(mapped), PIECE):
             piece = slice(start, start + PIECE)
-            own = _checked(found.name, Masses(*(mass[piece] for mass in masses)))
-            for band, mass in zip(bands, combine(Masses(*bands[:3, piece]), own, operator) if index else own):
+            part = _checked(source.name, Masses(*(mass[piece] for mass in masses)))
+            for band, mass in zip(bands, combine(Masses(*bands[:3, piece]), part, operator) if index else part):
                 band[piece] = mass
     areas.append((area(mapped), area(np.isnan(bands[0]))))
     np.subtract(1, bands[1], out=bands[3])
@@ -104,8 +122,8 @@ def _combine_tile(grid: Grid, inputs: Sequence[_Input], operator: str, window: W
     return bands.reshape(4, *window.shape), np.array(areas)
 
 
-def _read(found: _Input, window: Window) -> tuple[Masses, np.ndarray]:
-    bands = [reader.read(window).ravel() for reader in found.readers]
+def _read(source: _Input, window: Window) -> tuple[Masses, np.ndarray]:
+    bands = [reader.read(window).ravel() for reader in source.readers]
     present = bands[0].present() & bands[1].present() & bands[2].present()
     values = [cells.values.astype(float, copy=False) for cells in bands]
     if not present.all():

@@ -3,37 +3,52 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ...belief.expert import Opinion, about_ranges, check_opinions, class_beliefs, range_beliefs
+from ...belief.expert import Opinion, about_ranges, check_opinions, class_beliefs, range_beliefs, read_opinions
 from ...belief.masses import RESULTS
 from ...belief.model import BeliefModel, LayerBeliefs
 from ...counting.cells import Cells
 from ...errors import InputError
 from ...raster.areas import Area
 from ...raster.band import Band
-from ...raster.beliefmaps import belief_output
-from ...raster.job import Job
-from ...raster.prediction import predict
+from ...raster.job import Job, working
+from ...raster.prediction import map_output, predict
 from ...raster.stack import build_stack
 from ...raster.survey import Survey, survey_stack
 from ...raster.writing import Written
 from ...wording import listed, number
+from ..rasters import FilePath, Raster, as_band, destination
 from ..treat.classmap import read_classes, stored_type
+from ..vectors import AreaSource, as_area
 
 
 def expert_belief(
-    job: Job, band: Band, opinions: Sequence[Opinion], path: str | Path, name: str, study_area: Area | None = None
+    raster: Raster,
+    beliefs: Sequence[Any],
+    output: FilePath | None = None,
+    *,
+    study_area: AreaSource | None = None,
+    name: str = "",
+    job: Job | None = None,
 ) -> Written:
-    """Opinions are on classes, by name or code, or on ranges of a raster that has no class names."""
+    """A belief map from judgement, where there are no deposits to learn from.
+
+    beliefs: rows of a class or range, Bel and Dis, such as [('granite', 0.6, 0.1)] or [('0-500', 0.7, 0)]. Classes go
+        by name or code, and ranges are in the raster's own units. Other ground is wholly uncertain.
+    """
+    opinions = read_opinions([cell for row in beliefs for cell in (row if isinstance(row, (list, tuple)) else [row])])
     check_opinions(opinions)
-    job.expect(2)
-    on_ranges = not band.class_names and about_ranges(opinions)
-    survey, beliefs = (_on_ranges if on_ranges else _on_classes)(job, band, opinions, study_area)
-    model = BeliefModel([beliefs], "OR", survey.unit_km2)
-    return predict(job, survey, model, {RESULTS: belief_output(path, name, [band])}).rasters[RESULTS]
+    with working(job, steps=2) as job:
+        band = as_band(job, raster)
+        read = _on_ranges if not band.class_names and about_ranges(opinions) else _on_classes
+        survey, layer = read(job, band, opinions, as_area(job, study_area))
+        model = BeliefModel([replace(layer, name=band.name)], "OR", survey.unit_km2)
+        belief_map = map_output(destination(output, "belief"), BeliefModel, name or band.name, [band])
+        return predict(job, survey.stack, model, {RESULTS: belief_map}).rasters[RESULTS]
 
 
 def _on_classes(job: Job, band: Band, opinions: Sequence[Opinion], area: Area | None) -> tuple[Survey, LayerBeliefs]:

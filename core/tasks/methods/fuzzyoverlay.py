@@ -4,40 +4,55 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from ...belief.fuzzy import Overlay
 from ...errors import InputError
-from ...raster.aligned import Aligned, align_bands
-from ...raster.band import Band
 from ...raster.grid import Window
-from ...raster.job import Job
+from ...raster.job import Job, working
+from ...raster.stack import Stack, align_bands
 from ...raster.writing import RasterOutput, Written, write_raster
 from ...wording import number
+from ..rasters import FilePath, Raster, Rasters, as_band, as_bands, destination
 
 ROUNDING = 1e-6
 
 
 def fuzzy_overlay(
-    job: Job, bands: Sequence[Band], overlay: Overlay, path: str | Path, name: str, grid: Band | None = None
+    memberships: Rasters,
+    output: FilePath | None = None,
+    *,
+    operator: str = "AND",
+    gamma: float = 0.9,
+    weights: Sequence[float] = (),
+    grid: Raster | None = None,
+    name: str = "",
+    job: Job | None = None,
 ) -> Written:
-    """Nodata wherever a layer is: leaving the layer out there would raise AND, the product and gamma."""
-    if len(bands) < 2:
-        raise InputError("An overlay needs at least two membership layers.")
-    overlay.check(len(bands))
-    for band, weight in zip(bands, overlay.weights):
-        job.info(f"'{band.name}' has the weight {number(weight)}.")
-    layers = align_bands(job, bands, grid)
-    task = partial(_overlaid, layers, overlay)
-    return write_raster(job, layers.grid, RasterOutput(path, [name]), task, layers.sources)
+    """Combine rasters of membership, each from 0 (unfavourable) to 1, into a rank.
+
+    operator: 'AND', 'OR', 'product', 'sum', 'gamma' or 'weighted'.
+    gamma: from 0, which gives the product, to 1, which gives the sum.
+    weights: one per layer, for the weighted mean.
+
+    The result is nodata wherever a layer is: leaving the layer out there would raise AND, the product and gamma.
+    """
+    with working(job) as job:
+        bands, overlay = as_bands(job, memberships), Overlay(operator, gamma, weights)
+        if len(bands) < 2:
+            raise InputError("An overlay needs at least two membership layers.")
+        overlay.check(len(bands))
+        for band, weight in zip(bands, weights):
+            job.info(f"'{band.name}' has the weight {number(weight)}.")
+        layers = align_bands(job, bands, None if grid is None else as_band(job, grid))
+        name = name or ("Index overlay" if operator == "weighted" else f"Fuzzy {operator}")
+        raster = RasterOutput(destination(output, "overlay"), [name])
+        return write_raster(job, layers.grid, raster, partial(_overlaid, layers, overlay), layers.sources)
 
 
-def _overlaid(layers: Aligned, overlay: Overlay, window: Window) -> np.ndarray:
-    memberships = [
-        _membership(name, reader.read(window).floats()) for name, reader in zip(layers.names, layers.readers)
-    ]
+def _overlaid(layers: Stack, overlay: Overlay, window: Window) -> np.ndarray:
+    memberships = [_membership(layer.name, layer.reader.read(window).floats()) for layer in layers.layers]
     result = overlay.combine(memberships).astype(np.float32, copy=False)
     np.copyto(result, np.nan, where=layers.outside(window))
     return result

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ...raster.aligned import Aligned, align_bands
 from ...raster.band import Band
 from ...raster.grid import Window
 from ...raster.job import Job
 from ...raster.scene import without_border
+from ...raster.stack import Stack, align_bands
 from ...raster.writing import RasterOutput, Written, write_raster
 
 
@@ -23,8 +23,8 @@ def band_ratio(
     return write_raster(job, bands.grid, RasterOutput(path, [name]), partial(_ratios, bands), bands.sources)
 
 
-def _ratios(bands: Aligned, window: Window) -> np.ndarray:
-    (above, below), missing = bands.read(window)
+def _ratios(bands: Stack, window: Window) -> np.ndarray:
+    (above, below), missing = bands.read_whole(window)
     precision = np.result_type(above.values.dtype, below.values.dtype, np.float32)
     with np.errstate(all="ignore"):
         ratios = np.divide(above.values, below.values, dtype=precision).astype(np.float32, copy=False)

@@ -11,12 +11,12 @@ import numpy as np
 
 from ...errors import InputError
 from ...multivariate.components import Components, Moments, fit_components
-from ...raster.aligned import Aligned, align_bands
 from ...raster.band import Band
 from ...raster.costly import tiles_at_cost
 from ...raster.grid import Window
 from ...raster.job import Job
 from ...raster.scene import without_border
+from ...raster.stack import Stack, align_bands
 from ...raster.writing import RasterOutput, Written, write_tiles
 from ...wording import counted, number
 
@@ -27,7 +27,7 @@ VALUES_AT_ONCE = 1 << 16
 class Variables:
     """The layers, or their natural logarithms, in the cells where all of them have data."""
 
-    layers: Aligned
+    layers: Stack
     log: bool
 
     @classmethod
@@ -41,7 +41,7 @@ class Variables:
 
     def read(self, window: Window) -> tuple[np.ndarray, np.ndarray, int]:
         """One flat row per layer; the cells to leave out; and how many of those only lack a logarithm."""
-        layers, missing = self.layers.read(window)
+        layers, missing = self.layers.read_whole(window)
         precision = np.result_type(np.float32, *{cells.values.dtype for cells in layers})
         values, missing = np.array([cells.values.ravel() for cells in layers], precision), missing.ravel()
         np.copyto(values, 1, where=missing)
@@ -56,7 +56,6 @@ class Variables:
 
 
 def find_components(job: Job, variables: Variables, matrix: str = "correlation") -> Components:
-    job.expect(2)
     count = len(variables.layers.names)
     total, zeros = Moments.of(np.empty((count, 0))), 0
     for moments, more in job.map(partial(_moments, variables), variables.tiles(job)):

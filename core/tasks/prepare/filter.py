@@ -11,12 +11,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...raster.align import Reader
-from ...raster.aligned import Aligned, align_bands
 from ...raster.band import Band
 from ...raster.grid import Window
 from ...raster.job import Job
 from ...raster.library import release_cache
 from ...raster.reach import require_reach
+from ...raster.stack import Stack, align_bands
 from ...raster.writing import RasterOutput, Written, write_raster
 
 PASSES = ("lowpass", "highpass")
@@ -41,9 +41,8 @@ def filter_band(
     heights, widths = layers.grid.cell_metres
     sigmas = radius / 2 / heights, radius / 2 / np.maximum(widths, widths.max() / 20)  # finite at the poles
     side = int(np.clip(min(sigma.min() for sigma in sigmas) // BLOCKS_PER_DEVIATION, 1, LARGEST_BLOCK))
-    blocks = _Blocks(layers.readers[0], layers.grid.whole, side)
+    blocks = _Blocks(layers.layers[0].reader, layers.grid.whole, side)
     if side > 1 and REACH * sigmas[0].max() > WIDEST_HALO and math.prod(blocks.whole.shape) <= MOST_HELD:
-        job.expect(2)
         blocks = blocks.held(job)
     smoother = _Smoother(blocks, *(sigma[::side] / side for sigma in sigmas))
     task = partial(_filtered, layers, smoother, kind == "highpass")
@@ -141,8 +140,8 @@ def _between(values: np.ndarray, positions: np.ndarray, first: int) -> np.ndarra
     return values[below - first] + np.diff(values, axis=0)[below - first] * (positions - below)[:, None]
 
 
-def _filtered(layers: Aligned, smoother: _Smoother, residual: bool, window: Window) -> np.ndarray:
-    (cells,), missing = layers.read(window)
+def _filtered(layers: Stack, smoother: _Smoother, residual: bool, window: Window) -> np.ndarray:
+    (cells,), missing = layers.read_whole(window)
     if missing.all():
         return np.full(window.shape, np.nan, np.float32)
     values = cells.floats()

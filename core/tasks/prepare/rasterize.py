@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ...counting.classes import MAX_CLASSES
 from ...errors import InputError
 from ...raster.areas import Mask, footprint
 from ...raster.band import Band
@@ -16,7 +17,6 @@ from ...raster.crs import crs_name
 from ...raster.grid import Window
 from ...raster.job import Job
 from ...raster.shapes import Burner, Shapes
-from ...raster.survey import MAX_CLASSES
 from ...raster.writing import RasterOutput, Written, class_type, write_raster
 from ...wording import counted
 

@@ -75,7 +75,6 @@ def find_targets(
     if share <= 0:
         raise InputError("The share of the area is 0, but must be above 0. Give it in per cent, such as 5.")
     known = None if deposits is None else _Known.of(job, deposits, grid)
-    job.expect(scores.dtype.itemsize // 2 + 3)
     cut = best_ground(job, scores, share)
     found = find_patches(job, scores, cut.score, listing)
     _account_for(job, share, cut, found)

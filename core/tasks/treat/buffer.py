@@ -45,7 +45,6 @@ def buffer_classes(
     """
     deposits = None if classes and distance is not None else deposits
     _check(band, cover, distance, deposits)
-    job.expect(2 if deposits is None else 3)
     source = read_classes(job, band, deposits)
     is_cover, units = _choose(source, cover, classes)
     if deposits is not None:
@@ -110,7 +109,6 @@ def _nearest_to_deposits(
         _, tile = np.unique(waiting // job.tile_shape(search.grid.width, [search]), axis=0, return_inverse=True)
         waiting = waiting[np.argsort(tile.ravel(), kind="stable")]
         batches = np.split(waiting, np.cumsum(np.bincount(tile.ravel()))[:-1])
-        job.expect(2)
         keys = np.concatenate(list(job.map(partial(_keys_at, search), batches)))
         reached = keys < search.out_of_reach
         nearest = np.union1d(nearest, units[search.unit(keys[reached])])

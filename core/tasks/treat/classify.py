@@ -36,7 +36,6 @@ def classify(
 ) -> Written:
     """Codes 1, 2, 3… for ranges of equal area, of equal width, or between `breaks`. Each includes its upper end."""
     _check(method, len(breaks) + 1 if len(breaks) else classes, breaks)
-    job.expect(2)
     stack = build_stack(job, continuous=[band], study_area=study_area)
     survey = survey_stack(job, stack)
     low, high = survey.layers[0].low, survey.layers[0].high

@@ -25,7 +25,6 @@ def regroup_classes(
     With neither, the classes are copied as they are.
     """
     proposed = not groups.strip() and deposits is not None
-    job.expect(2)
     source = read_classes(job, band, deposits if proposed else None)
     chosen = _proposed(job, source) if proposed else _typed(source, groups)
     merged = merge(source.classes, chosen, source.ranges, ordered=proposed or source.ranges is not None)

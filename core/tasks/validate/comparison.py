@@ -61,7 +61,6 @@ def compare_methods(job: Job, survey: Survey, outputs: Mapping[str, RasterOutput
     job.info(describe(folds))
     models, blocks = _fit_all(job, training, plan.options), bootstrap_blocks(deposits)
 
-    job.expect(2 + plan.with_gains)
     held_out = Trial(training, folds, blocks, list(models), plan.options).skills(job.map)
     gains = []
     if plan.with_gains and len(training.layers) > MOST_LAYERS_TO_LEAVE_OUT:

@@ -14,10 +14,11 @@ from ...learning.success import Ranking
 from ...raster.areas import Area, mask_of
 from ...raster.band import Band
 from ...raster.crs import crs_name
+from ...raster.evidence import unique_names
 from ...raster.grid import MAX_SIDE, Grid, Window
 from ...raster.job import Job
 from ...raster.shapes import Points, Shapes
-from ...raster.stack import Evidence, Stack, for_several_passes, reader_on, unique_names, working_grid
+from ...raster.stack import Evidence, Stack, for_several_passes, reader_on, working_grid
 from ...raster.survey import Sites, sites_in
 from ...validation.blocks import flat
 from ...validation.skill import Evaluation, bootstrap_blocks
@@ -48,7 +49,6 @@ def validate(
     stack = _stack_of_maps(job, maps, study_area)
     grid = stack.grid
     given = {TRAINING: deposits} if test_deposits is None else {TRAINING: deposits, TEST: test_deposits}
-    job.expect(len(given) + 1)
     sets = {name: _scored_deposits(job, stack, points, once_per_cell) for name, points in given.items()}
     rankings = [[Ranking(cells.values) for cells in sites.batch.layers] for sites in sets.values()]
     areas, study_cells = _tally(job, stack, rankings)
