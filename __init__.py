@@ -1,6 +1,47 @@
-"""Prospectivity Mapping: maps of where to explore next."""
+"""Prospectivity Mapping: maps of where to explore next.
+
+    import prospectivity as pm
+
+gives every tool's work without QGIS. help(pm.Study), help(pm.distance) and so on list parameters and units.
+"""
 
 from __future__ import annotations
+
+from typing import Any
+
+# By module of `core`. Each loads when first used, so that QGIS starts quickly.
+_PUBLIC = {
+    "errors": ["InputError"],
+    "raster.job": ["Job"],
+    "raster.features": ["Features"],
+    "learning.learner": ["Learner", "Fit", "Option"],
+    "learning.model": ["Model"],
+    "learning.modelfile": ["load_model"],
+    "learning.registry": ["register"],
+    "wofe.learner": ["WeightsOfEvidence"],
+    "regression.learner": ["LogisticRegression", "ModifiedWeights"],
+    "belief.learner": ["EvidentialBelief"],
+    "tasks.study": ["Study"],
+    "tasks.prepare.studygrid": ["study_grid"],
+    "tasks.prepare.distance": ["distance"],
+    "tasks.prepare.rasterize": ["rasterize"],
+    "tasks.methods.applymodel": ["apply_model"],
+    "tasks.methods.combinebeliefs": ["combine_beliefs"],
+    "tasks.methods.expertbelief": ["expert_belief"],
+    "tasks.methods.fuzzyoverlay": ["fuzzy_overlay"],
+}
+_MODULES = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(__import__(f"{__name__}.core.{_MODULES[name]}", fromlist=[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def classFactory(iface: object) -> object:

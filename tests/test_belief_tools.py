@@ -153,7 +153,7 @@ def test_what_cannot_be_combined_is_refused(run, district, tmp_path):
     run.fails("'photo' is no belief map: one cell has Bel 90", "combinebeliefs", INPUTS=[good, photo])
     run.fails("'negative' is no belief map.*Unc −0.5", "combinebeliefs", INPUTS=[good, negative])
     run.fails("at least two belief maps", "combinebeliefs", INPUTS=[good])
-    run.fails("overlaps none", "combinebeliefs", INPUTS=[good, far])
+    run.fails("'far'.* lies wholly outside 'good'", "combinebeliefs", INPUTS=[good, far])
 
 
 def test_measurements_given_as_classes_are_refused(run, district):

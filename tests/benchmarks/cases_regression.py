@@ -4,21 +4,12 @@ from data import bands, shapes
 from harness import Case, in_job
 from osgeo import gdal
 
-from prospectivity.core.learning.modelfile import load_model, save_model
-from prospectivity.core.raster.job import Job
-from prospectivity.core.raster.prediction import predict
-from prospectivity.core.raster.recoding import stack_for, unsurveyed
-from prospectivity.core.raster.stack import build_stack
-from prospectivity.core.raster.survey import survey_stack
-from prospectivity.core.raster.writing import RasterOutput
-from prospectivity.core.regression.logistic import fit_logistic
-from prospectivity.core.regression.modified import fit_modified
-from prospectivity.core.wofe.fit import Settings, fit_wofe
+import prospectivity as pm
 
-FITS = {
-    "logisticregression": lambda training, _: fit_logistic(training),
-    "modifiedwofe": lambda training, weighting: fit_modified(training, Settings(weighting)),
-    "weightsofevidence": lambda training, weighting: fit_wofe(training, Settings(weighting)),
+LEARNERS = {
+    "logisticregression": lambda _: pm.LogisticRegression(),
+    "modifiedwofe": pm.ModifiedWeights,
+    "weightsofevidence": pm.WeightsOfEvidence,
 }
 
 
@@ -37,18 +28,16 @@ def scikit_learn(data, out):
 
 
 def fitted(job, data, tool, layers, given_as, weighting, deposits=500):
-    stack = build_stack(job, **{given_as.lower(): bands(layers(data))})
-    survey = survey_stack(job, stack, shapes(data.deposits(deposits)).points())
-    return survey, FITS[tool](survey.training(job), weighting).model
+    study = pm.Study(**{given_as.lower(): layers(data)}, deposits=data.deposits(deposits), job=job)
+    return study.fit(LEARNERS[tool](weighting))
 
 
 def files(out, outputs):
     return {name: out / f"{name}.tif" for name in outputs}
 
 
-def write(job, survey, model, out, outputs):
-    rasters = {(RESULTS[name],): RasterOutput(path, [name]) for name, path in files(out, outputs).items()}
-    predict(job, survey, model, rasters)
+def paths(out, outputs):
+    return {name.lower(): path for name, path in files(out, outputs).items()}
 
 
 def fitting(tool, name, layers, given_as="CONTINUOUS", weighting="classic", deposits=500, outputs=RESULTS, **options):
@@ -58,26 +47,23 @@ def fitting(tool, name, layers, given_as="CONTINUOUS", weighting="classic", depo
 
     @in_job
     def api(job, data, out):
-        write(job, *fitted(job, data, tool, layers, given_as, weighting, deposits), out, outputs)
+        fitted(job, data, tool, layers, given_as, weighting, deposits).predict(**paths(out, outputs))
 
     return Case(f"{tool}, {name}", tool, parameters, api, **options)
 
 
 def applying(tool, name, layers, given_as="CONTINUOUS", **options):
     def model_file(data):
-        def make(path):
-            with Job() as job:
-                save_model(fitted(job, data, tool, layers, given_as, "classic")[1], path)
-
-        return data.made(f"{tool} {name}.json", make)
+        return data.made(
+            f"{tool} {name}.json", lambda path: fitted(None, data, tool, layers, given_as, "classic").save(path)
+        )
 
     def parameters(data, out):
         return {"MODEL": model_file(data), given_as: layers(data), **files(out, RESULTS)}
 
     @in_job
     def api(job, data, out):
-        model = load_model(model_file(data))
-        write(job, unsurveyed(stack_for(job, model, bands(layers(data))), model), model, out, RESULTS)
+        pm.apply_model(model_file(data), layers(data), job=job, **paths(out, RESULTS))
 
     return Case(f"applymodel, {tool} of {name}", "applymodel", parameters, api, **options)
 

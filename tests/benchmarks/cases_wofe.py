@@ -1,14 +1,9 @@
-from data import bands, shapes
 from eis_peer import eis_toolkit
 from harness import Case, in_job
 
-from prospectivity.core.raster.prediction import predict
-from prospectivity.core.raster.stack import build_stack
-from prospectivity.core.raster.survey import survey_stack
-from prospectivity.core.raster.writing import RasterOutput
-from prospectivity.core.wofe.fit import Settings, fit_wofe
+import prospectivity as pm
 
-RESULTS = {"OUTPUT": "probability", "STD": "std", "CONFIDENCE": "confidence"}
+RESULTS = ("OUTPUT", "STD", "CONFIDENCE")
 
 
 def case(name, layers, weighting="classic", given_as="CONTINUOUS", deposits=500, **options):
@@ -18,10 +13,8 @@ def case(name, layers, weighting="classic", given_as="CONTINUOUS", deposits=500,
 
     @in_job
     def api(job, data, out):
-        stack = build_stack(job, **{given_as.lower(): bands(layers(data))})
-        survey = survey_stack(job, stack, shapes(data.deposits(deposits)).points())
-        model = fit_wofe(survey.training(job), Settings(weighting)).model
-        predict(job, survey, model, {(key,): RasterOutput(out / f"{key}.tif", [key]) for key in RESULTS.values()})
+        study = pm.Study(**{given_as.lower(): layers(data)}, deposits=data.deposits(deposits), job=job)
+        study.fit(pm.WeightsOfEvidence(weighting)).predict(**{name.lower(): out / f"{name}.tif" for name in RESULTS})
 
     return Case(f"weightsofevidence, {name}", "weightsofevidence", parameters, api, **options)
 
