@@ -47,6 +47,7 @@ class Band:
     encoded: bool = False  # whether reading it again costs more than reading raw values
     class_names: Mapping[float, str] = field(default_factory=dict)
     metadata: Mapping[str, Any] = field(default_factory=dict)  # as given to `RasterOutput`
+    unit: str = ""  # of its values, such as m or nT, if the raster says
     raster_name: str = ""  # of the layer or file that it is a band of
     fills_found: set[float] = field(default_factory=set)  # undeclared fill values met so far, for the log
 
@@ -175,6 +176,7 @@ def open_bands(path: str | Path, name: str | None = None, staged: Path | None = 
                 encoded=encoded,
                 class_names=names or stored_class_names(band, str(path)),
                 metadata=metadata,
+                unit=metadata.get("unit") or band.GetUnitType() or "",
                 raster_name=name,
             )
         )
