@@ -35,10 +35,14 @@ class Distance(Tool):
         yield p.raster_output("OUTPUT", "Distance", "In metres.")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        shapes, strike, to_boundary = run.shapes("INPUT"), run.strike(), run.switch("TO_BOUNDARY")
-        name = f"Distance to {shapes.name}" + " boundary" * to_boundary
-        name += f" striking {strike[0]:g}–{strike[1]:g}°" if strike else ""
-        name = run.text("NAME") or name
-        written = distance(run.job, shapes, run.band("GRID"), run.path("OUTPUT"), name, strike, to_boundary)
+        written = distance(
+            run.shapes("INPUT"),
+            run.band("GRID"),
+            run.path("OUTPUT"),
+            strike=run.strike(),
+            to_boundary=run.switch("TO_BOUNDARY"),
+            name=run.text("NAME"),
+            job=run.job,
+        )
         run.style("OUTPUT", written, styles.measurements(written, styles.LIGHT_TO_DARK[::-1]))
         return {}

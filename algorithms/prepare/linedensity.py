@@ -42,11 +42,16 @@ class LineDensity(Tool):
         yield p.raster_output("OUTPUT", "Density", "In kilometres or intersections per km².")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        radius, measure, strike = run.number("RADIUS"), run.choice("MEASURE"), run.strike()
-        shapes = run.shapes("INPUT")
-        name = f"{'Density' if measure == 'length' else 'Intersections'} of {shapes.name}"
-        name = run.text("NAME") or name + (f" striking {strike[0]:g}–{strike[1]:g}°" if strike else "")
-        written = line_density(run.job, shapes, run.band("GRID"), run.path("OUTPUT"), name, radius, measure, strike)
+        written = line_density(
+            run.shapes("INPUT"),
+            run.band("GRID"),
+            run.path("OUTPUT"),
+            radius=run.number("RADIUS"),
+            measure=run.choice("MEASURE"),
+            strike=run.strike(),
+            name=run.text("NAME"),
+            job=run.job,
+        )
         run.style("OUTPUT", written, _style(written))
         return {}
 

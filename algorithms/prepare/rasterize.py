@@ -34,9 +34,13 @@ class Rasterize(Tool):
         yield p.raster_output("OUTPUT", "Classes", "A raster of classes, with their names.")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        field = run.text("FIELD")
-        shapes, values = run.shapes_with("INPUT", field)
-        name = run.text("NAME") or (f"{shapes.name}: {field}" if field else shapes.name)
-        written = rasterize(run.job, shapes, run.band("GRID"), run.path("OUTPUT"), name, values if field else None)
+        written = rasterize(
+            run.features("INPUT"),
+            run.band("GRID"),
+            run.path("OUTPUT"),
+            field=run.text("FIELD"),
+            name=run.text("NAME"),
+            job=run.job,
+        )
         run.style("OUTPUT", written, (styles.classes if written.output.class_names else styles.measurements)(written))
         return {}

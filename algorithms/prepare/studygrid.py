@@ -39,7 +39,13 @@ class StudyGrid(Tool):
         crs = wkt_of(self.parameterAsCrs(run.parameters, "CRS", run.context))
         if not crs and isinstance(run.value("CRS"), str):
             raise InputError(f"'{run.value('CRS')}' is no CRS that QGIS knows. Give a code such as EPSG:28350.")
-        name = run.text("NAME") or "Study area"
-        written = study_grid(run.job, run.shapes("AREA"), run.number("CELL_SIZE"), run.path("OUTPUT"), crs, name)
+        written = study_grid(
+            run.shapes("AREA"),
+            run.path("OUTPUT"),
+            cell_size=run.number("CELL_SIZE"),
+            crs=crs,
+            name=run.text("NAME"),
+            job=run.job,
+        )
         run.style("OUTPUT", written, styles.classes(written))
         return {}

@@ -1,6 +1,6 @@
 """The tools that turn vectors into rasters, beside GDAL's own."""
 
-from data import bands, shapes
+from data import bands
 from harness import Case, in_job
 from osgeo import gdal
 
@@ -32,28 +32,20 @@ CASES = [
         "studygrid",
         "studygrid",
         lambda data, out: {"AREA": data.area(), "CELL_SIZE": data.cell_size, "OUTPUT": out / "grid.tif"},
-        in_job(lambda job, data, out: study_grid(job, shapes(data.area()), data.cell_size, out / "a.tif")),
+        in_job(lambda job, data, out: study_grid(data.area(), out / "a.tif", cell_size=data.cell_size, job=job)),
     ),
     Case(
         "rasterize",
         "rasterize",
         lambda data, out: {"INPUT": data.polygons(), "GRID": data.grid(), "OUTPUT": out / "geology.tif"},
-        in_job(
-            lambda job, data, out: rasterize(
-                job, shapes(data.polygons()), bands([data.grid()])[0], out / "a.tif", "Geology"
-            )
-        ),
+        in_job(lambda job, data, out: rasterize(data.polygons(), data.grid(), out / "a.tif", job=job)),
         {"gdal_rasterize": lambda data, out: lambda: gdal_rasterize(data, data.polygons(), out / "a.tif").FlushCache()},
     ),
     Case(
         "distance",
         "distance",
         lambda data, out: {"INPUT": data.faults(), "GRID": data.grid(), "OUTPUT": out / "distance.tif"},
-        in_job(
-            lambda job, data, out: distance(
-                job, shapes(data.faults()), bands([data.grid()])[0], out / "a.tif", "Faults"
-            )
-        ),
+        in_job(lambda job, data, out: distance(data.faults(), data.grid(), out / "a.tif", job=job)),
         {"GDAL's proximity": gdal_proximity},
     ),
 ]

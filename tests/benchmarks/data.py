@@ -75,7 +75,7 @@ class Small(Data):
         return support.sample("greenstone")
 
     def grid(self):
-        return self.by_tool("grid", lambda job, path: study_grid(job, shapes(self.area()), self.cell_size, path))
+        return self.by_tool("grid", lambda job, path: study_grid(self.area(), path, cell_size=self.cell_size, job=job))
 
     def classes(self, count=8, **_):
         return [self._on_grid("greenstone", rasterize, self.polygons())]
@@ -85,7 +85,7 @@ class Small(Data):
         return [self._on_grid(name, distance, source) for name, source in sources.items()][:count]
 
     def _on_grid(self, name, tool, source):
-        return self.by_tool(name, lambda job, path: tool(job, shapes(source), bands([self.grid()])[0], path, name))
+        return self.by_tool(name, lambda job, path: tool(source, self.grid(), path, name=name, job=job))
 
 
 class Large(Data):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -11,32 +10,49 @@ from ...errors import InputError
 from ...geometry.nearest import Lines, nearest_distances
 from ...geometry.segments import subdivide, within_strike
 from ...raster.areas import Mask, footprint
-from ...raster.band import Band
 from ...raster.grid import Grid, Window
-from ...raster.job import Job
+from ...raster.job import Job, working
 from ...raster.shapes import POINT, POLYGON, Burner, Shapes, straight_length
 from ...raster.writing import RasterOutput, Written, write_raster
 from ...wording import number
+from ..rasters import FilePath, Raster, as_band, destination
+from ..vectors import Vector, as_shapes
 
 Strike = tuple[float, float]  # from and to, clockwise, in degrees
 
 
 def distance(
-    job: Job,
-    shapes: Shapes,
-    grid: Band,
-    path: str | Path,
-    name: str,
+    features: Vector,
+    grid: Raster,
+    output: FilePath | None = None,
+    *,
     strike: Strike | None = None,
     to_boundary: bool = False,
+    name: str = "",
+    job: Job | None = None,
 ) -> Written:
-    """In metres. It is 0 inside polygons, unless `to_boundary` or a strike range makes their edges the features."""
-    shapes, mask = shapes.in_crs(grid.crs), footprint(grid)
-    lines = ground_lines(striking_segments(shapes, grid.grid, strike), grid.grid)
-    filled = shapes.only(shapes.dimensions == POLYGON)
-    burner = Burner(filled, grid.grid) if filled.parts and not to_boundary and strike is None else None
-    task = partial(_distances, grid.grid, lines, burner, mask)
-    return write_raster(job, grid.grid, RasterOutput(path, [name]), task, [mask, *filter(None, [burner])])
+    """Metres over the ground from each cell's centre to the nearest feature, even one beyond the grid.
+
+    features: points, lines or polygons, in any CRS.
+    grid: a raster whose cells the result takes, such as `study_grid` makes.
+    strike: (from, to) in degrees, clockwise. Only segments that run that way count.
+    to_boundary: measure to the edges of polygons. Otherwise the distance inside them is 0.
+    """
+    with working(job) as job:
+        band = as_band(job, grid)
+        shapes, mask = as_shapes(job, features).in_crs(band.crs), footprint(band)
+        lines = ground_lines(striking_segments(shapes, band.grid, strike), band.grid)
+        filled = shapes.only(shapes.dimensions == POLYGON)
+        burner = Burner(filled, band.grid) if filled.parts and not to_boundary and strike is None else None
+        subject = f"{shapes.name} boundary" if to_boundary else shapes.name
+        name = name or f"Distance to {subject}{strike_label(strike)}"
+        raster = RasterOutput(destination(output, "distance"), [name], metadata={"unit": "m"})
+        task = partial(_distances, band.grid, lines, burner, mask)
+        return write_raster(job, band.grid, raster, task, [mask, *filter(None, [burner])])
+
+
+def strike_label(strike: Strike | None) -> str:
+    return f" striking {strike[0]:g}–{strike[1]:g}°" if strike else ""
 
 
 def striking_segments(shapes: Shapes, grid: Grid, strike: Strike | None) -> np.ndarray:

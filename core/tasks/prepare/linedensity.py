@@ -6,24 +6,24 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, check_choice
 from ...geometry.network import build_network
 from ...geometry.segments import subdivide, within_strike
 from ...raster.areas import Mask, footprint
-from ...raster.band import Band
 from ...raster.costly import tiles_at_cost
 from ...raster.crs import crs_name, same_crs, transform_points
 from ...raster.grid import Grid, Window
-from ...raster.job import Job
+from ...raster.job import Job, working
 from ...raster.reach import require_reach
 from ...raster.shapes import POINT, STRAIGHT_ENOUGH, Shapes, straight_length
 from ...raster.writing import RasterOutput, Written, write_tiles
 from ...wording import counted, number
-from .distance import Strike
+from ..rasters import FilePath, Raster, as_band, destination
+from ..vectors import Vector, as_shapes
+from .distance import Strike, strike_label
 
 MEASURES = ("length", "intersections")
 SAME_SPOT = 0.01  # metres
@@ -32,28 +32,35 @@ PAIRS_AT_ONCE = 1 << 15  # of a piece and a cell
 
 
 def line_density(
-    job: Job,
-    shapes: Shapes,
-    grid: Band,
-    path: str | Path,
-    name: str,
+    features: Vector,
+    grid: Raster,
+    output: FilePath | None = None,
+    *,
     radius: float = 0,
     measure: str = "length",
     strike: Strike | None = None,
+    name: str = "",
+    job: Job | None = None,
 ) -> Written:
     """Kilometres of line, or intersections, per km² of the cell or of the circle of `radius` metres around its centre.
 
     Lengths are clipped exactly. Lines that coincide, as the boundaries of neighbouring polygons do, count once.
     """
-    mask, cells = footprint(grid), grid.grid
-    if radius:
-        require_reach(cells, radius, "The radius")
-    found = _on_grid(job, shapes, cells, radius, measure == "intersections", strike)
-    pieces = _Pieces.of(found, cells, radius, measure == "intersections")
-    spans = np.diff(pieces.boxes.reshape(-1, 2, 2).clip(0, [cells.width, cells.height]), axis=1)
-    pairs = spans.prod(axis=2).sum() / (cells.width * cells.height) if radius else 0
-    tiles = tiles_at_cost(job, cells, [mask], pairs)
-    return write_tiles(job, cells, RasterOutput(path, [name]), partial(_densities, pieces, mask), tiles)
+    check_choice(measure, MEASURES)
+    with working(job) as job:
+        band, shapes, crossings = as_band(job, grid), as_shapes(job, features), measure == "intersections"
+        mask, cells = footprint(band), band.grid
+        if radius:
+            require_reach(cells, radius, "The radius")
+        pieces = _Pieces.of(_on_grid(job, shapes, cells, radius, crossings, strike), cells, radius, crossings)
+        spans = np.diff(pieces.boxes.reshape(-1, 2, 2).clip(0, [cells.width, cells.height]), axis=1)
+        pairs = spans.prod(axis=2).sum() / (cells.width * cells.height) if radius else 0
+        name = name or f"{'Intersections' if crossings else 'Density'} of {shapes.name}{strike_label(strike)}"
+        unit = "per km²" if crossings else "km/km²"
+        raster = RasterOutput(destination(output, "density"), [name], metadata={"unit": unit})
+        return write_tiles(
+            job, cells, raster, partial(_densities, pieces, mask), tiles_at_cost(job, cells, [mask], pairs)
+        )
 
 
 def _on_grid(job: Job, shapes: Shapes, grid: Grid, radius: float, crossings: bool, strike: Strike | None) -> np.ndarray:

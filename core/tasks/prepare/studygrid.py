@@ -3,25 +3,41 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from ...errors import InputError
 from ...raster.crs import as_wkt, crs_name, units_of
 from ...raster.grid import Grid, Window
-from ...raster.job import Job
+from ...raster.job import Job, working
 from ...raster.shapes import Burner, Shapes
 from ...raster.writing import RasterOutput, RasterWriter, Written
 from ...wording import number
+from ..rasters import FilePath, destination
+from ..vectors import Vector, as_shapes
 
 WIDEST_UTM = 12  # degrees of longitude, over which one zone's areas stay within about 1 %
 
 
 def study_grid(
-    job: Job, area: Shapes, cell_size: float, path: str | Path, crs: str = "", name: str = "Study area"
+    area: Vector,
+    output: FilePath | None = None,
+    *,
+    cell_size: float = 100,
+    crs: str = "",
+    name: str = "",
+    job: Job | None = None,
 ) -> Written:
-    """1 inside the polygons and nodata outside. `cell_size` is in metres, or in degrees if `crs` is geographic."""
+    """A raster that is 1 in the cells whose centre lies inside the polygons, and nodata elsewhere.
+
+    cell_size: in metres, or in degrees if `crs` is geographic.
+    crs: WKT or a code such as 'EPSG:28350'. By default the area's own or, if that is in degrees, its UTM zone.
+    """
+    with working(job) as job:
+        return _study_grid(job, as_shapes(job, area), cell_size, destination(output, "grid"), crs, name or "Study area")
+
+
+def _study_grid(job: Job, area: Shapes, cell_size: float, path: str, crs: str, name: str) -> Written:
     if not cell_size > 0:
         raise InputError(f"The cell size is {number(cell_size)}, but must be above 0.")
     polygons = area.polygons()
