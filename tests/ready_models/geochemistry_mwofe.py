@@ -1,0 +1,116 @@
+"""Sample geochemistry through principal components and filters into modified weights of evidence.
+
+Grids the elements of a geochemical survey, condenses them into their first principal component, splits that into a
+regional and a local part, and weighs both against the known deposits. It follows a study of gold and lake sediments
+in Nova Scotia.
+
+Unsampled ground counts as missing, neither for nor against. Add your geological layers, such as distance to
+anticlines and contacts, so that the map has something to go on there.
+
+Read the components report first: the first component should be the association of elements that goes with the ore.
+"""
+
+from .workflow import Workflow, p
+
+model = Workflow(__name__, "Geochemistry to modified weights", __doc__, page="workflows")
+model.input(p.features("SAMPLES", "Samples", "Points. Assays can stay as the laboratory wrote them.", [p.POINTS]))
+model.input(
+    p.field(
+        "ELEMENTS",
+        "Elements",
+        "Two or more assay fields: the ore element and its pathfinders.",
+        "SAMPLES",
+        several=True,
+    )
+)
+model.input(p.features("AREA", "Study area", "Polygons around the ground to map.", [p.POLYGONS]))
+model.input(p.number("CELL_SIZE", "Cell size (m)", "Small enough that few deposits share a cell.", 500, low=0))
+model.input(p.features("DEPOSITS", "Known deposits", "Occurrences to train on, in any CRS.", [p.POINTS, p.POLYGONS]))
+model.input(
+    p.number(
+        "MAX_DISTANCE",
+        "Maximum distance (m)",
+        "Ground with no sample this near is unsampled. Empty takes it from the spacing of the samples.",
+        low=0,
+    )
+)
+model.input(
+    p.number(
+        "RADIUS",
+        "Filter radius (m)",
+        "Anomalies much smaller than this are local, and much larger ones regional.",
+        10000,
+        low=0,
+    )
+)
+model.input(p.rasters("CATEGORICAL", "Other classes", "Such as lithology.", optional=True))
+model.input(p.rasters("CONTINUOUS", "Other measurements", "Such as distance to anticlines or contacts.", optional=True))
+
+model.stage("Grid and condense the survey")
+model.step("grid", "studygrid", "Study grid", AREA="@AREA", CELL_SIZE="@CELL_SIZE")
+model.step(
+    "elements",
+    "interpolate",
+    "Grid the elements",
+    INPUT="@SAMPLES",
+    FIELD="@ELEMENTS",
+    GRID="@grid.OUTPUT",
+    MAX_DISTANCE="@MAX_DISTANCE",
+    LOG=True,
+)
+model.comment(
+    "One band per element, on logs so that one nugget does not swamp its neighbours. Unsampled ground stays nodata."
+)
+model.step(
+    "components",
+    "principalcomponents",
+    "First component",
+    INPUTS="@elements.OUTPUT",
+    LOG=True,
+    COMPONENT=1,
+    NAME="Geochemistry",
+)
+model.comment(
+    "Pathfinders rise together. As separate layers they would count one signal many times; one component counts it "
+    "once. Change the component here if the ore is in another."
+)
+model.output("REPORT", "Components report", "Loadings and variance explained.")
+
+model.stage("Separate scales")
+model.step(
+    "regional",
+    "filter",
+    "Low-pass: regional",
+    INPUT="@components.OUTPUT",
+    RADIUS="@RADIUS",
+    NAME="Regional geochemistry",
+)
+model.comment("The broad background: fertile terranes and rock types.")
+model.step(
+    "local",
+    "filter",
+    "High-pass: local",
+    INPUT="@components.OUTPUT",
+    FILTER="highpass",
+    RADIUS="@RADIUS",
+    NAME="Local geochemistry",
+)
+model.comment("What stands out from that background, even where it is low.")
+
+model.stage("Weigh")
+model.step(
+    "model",
+    "modifiedwofe",
+    "Modified weights",
+    CATEGORICAL="@CATEGORICAL",
+    CONTINUOUS=["@regional.OUTPUT", "@local.OUTPUT", "@CONTINUOUS"],
+    DEPOSITS="@DEPOSITS",
+    STUDY_AREA="@grid.OUTPUT",
+)
+model.comment(
+    "Gives unsampled ground a weight of 0, then rescales the weights by regression so that related layers do not "
+    "inflate the probabilities."
+)
+model.output("OUTPUT", "Probability map", "The chance of a deposit in each cell.")
+model.output("REPORT", "Model report", "Weights, fit and missing data.")
+model.output("TABLE", "Weights table", "Original and modified weights.")
