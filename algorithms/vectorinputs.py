@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from qgis.core import (
@@ -49,8 +50,14 @@ class VectorInputs(Inputs):
         given = [part for item in flattened(self.value(name)) for part in str(item).split(";") if part]
         return list(dict.fromkeys(source.fields().at(self.field_index(source, field)).name() for field in given))
 
-    def features(self, name: str) -> Features:
-        """Every field and geometry."""
+    def field_names(self, name: str) -> list[str]:
+        """As given, each once. The command line separates several with semicolons."""
+        return list(
+            dict.fromkeys(part for item in flattened(self.value(name)) for part in str(item).split(";") if part)
+        )
+
+    def features(self, name: str, fields: Sequence[str] | None = None) -> Features:
+        """The geometries, and at least these fields. None stands for all."""
         source = self.source(name)
         columns = {field.name(): _column_type(field) for field in source.fields()}
         rows = []

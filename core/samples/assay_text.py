@@ -19,6 +19,7 @@ class Kind(enum.IntEnum):
     BLANK = 5
     MISSING_WORD = 6
     SENTINEL = 7
+    CONTROL = 8  # the row is a blank, a standard or a duplicate
 
 
 class Marks(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ _LABELS = {
     Kind.BLANK: "blank",
     Kind.MISSING_WORD: 'not sampled in words ("NA")',
     Kind.SENTINEL: "not sampled as a sentinel",
+    Kind.CONTROL: "blanks, standards or duplicates",
 }
 _BELOW = (Kind.BELOW_LIMIT, Kind.BELOW_WORD, Kind.NEGATIVE_CODE)
 _SENTINEL = re.compile(r"-9{2,}(\.(9+|25))?|-(\d)\3{3,}|-3276[78]|-214748364[78]|9{4,}(\.9+)?")
@@ -42,6 +43,13 @@ class Assays:
     kinds: np.ndarray
     signed: bool = False
     sentinels: tuple[float, ...] = ()
+    unit: str = ""
+    limits: np.ndarray | None = None  # of detection, where a result is below a stated one; NaN in other rows
+
+    def take(self, rows: np.ndarray) -> Assays:
+        """Those rows, given by index or by a mask."""
+        limits = None if self.limits is None else self.limits[rows]
+        return replace(self, values=self.values[rows], kinds=self.kinds[rows], limits=limits)
 
     @property
     def sampled(self) -> np.ndarray:
@@ -68,14 +76,18 @@ class Assays:
         return f"{self.field}: {', '.join(parts) or 'no rows'}.{signed}"
 
 
-def read_assays(cells: Sequence[object], field: str, rows: Sequence[int] | None = None) -> Assays:
-    """Read a whole column of numbers, text or None.
+def read_assays(
+    cells: Sequence[object], field: str, rows: Sequence[int] | None = None, controls: np.ndarray | None = None
+) -> Assays:
+    """Read a whole column of numbers, text or None, but for the rows that `controls` marks.
 
     The column is read as one, because its other cells tell whether 1,234 has a decimal comma and whether -5 is a
     detection limit or a measurement. Text that is no result, or could be two, raises an InputError that names
     `field`, the value and its entry in `rows` (by default counted from 1).
     """
     values, kinds = _read_cells(cells, field, rows)
+    if controls is not None:
+        values[controls], kinds[controls] = np.nan, Kind.CONTROL
     as_written = np.where(kinds == Kind.MEASURED, values, np.nan)
     sentinels = _find_sentinels(values[kinds == Kind.MEASURED])
     _refuse_possible_cap(as_written, sentinels, field, rows)
@@ -87,8 +99,9 @@ def read_assays(cells: Sequence[object], field: str, rows: Sequence[int] | None 
     if not signed:
         kinds[negative] = Kind.NEGATIVE_CODE
     below = np.isin(kinds, _BELOW)
-    values[below] = _stand_ins(np.abs(values[below]), values[kinds == Kind.MEASURED])
-    return Assays(field, values, kinds, signed, tuple(sentinels))
+    limits = np.where(below, np.abs(values), np.nan)
+    values[below] = _stand_ins(limits[below], values[kinds == Kind.MEASURED])
+    return Assays(field, values, kinds, signed, tuple(sentinels), limits=limits)
 
 
 def read_numbers(cells: Sequence[object], field: str) -> np.ndarray:
@@ -150,7 +163,8 @@ def _bad_cell(field: str, index: int, rows: Sequence[int] | None, text: str, rea
 
 
 def _read_cells(cells: Sequence[object], field: str, rows: Sequence[int] | None) -> tuple[np.ndarray, np.ndarray]:
-    if all(issubclass(kind, (numbers.Real, type(None))) for kind in set(map(type, cells))):
+    is_numeric = isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu"
+    if is_numeric or all(issubclass(kind, (numbers.Real, type(None))) for kind in set(map(type, cells))):
         values = np.array(cells, dtype=float)
         return values, np.where(np.isnan(values), Kind.BLANK, Kind.MEASURED).astype(np.uint8)
     texts = [cell if isinstance(cell, str) else _as_text(cell) for cell in cells]

@@ -15,13 +15,21 @@ from ..raster.files import holds_raster
 from ..raster.job import Job
 from ..raster.shapes import Points, Shapes
 from ..raster.vectors import read_features
-from ..wording import counted, listed
+from ..samples.assays import read_numbers
+from ..samples.headings import usual_field
+from ..wording import counted, number
 from .rasters import FilePath, as_band
 
 Table = Union[FilePath, Features]  # a path may end in |layername=name
 Vector = Union[Table, Shapes]
 Deposits = Union[Vector, Points]
 AreaSource = Union[Vector, Band]
+
+DEPOSIT_NAMES = (
+    r"(deposit|dep|mine|site|occurrence|occ|prospect|showing|minocc)(name|nam|nm)",
+    r"name|nombre|nome?|title|shortname|label",
+    r"deposit|mine|site|occurrence|prospect|showing",
+)
 
 
 def as_features(job: Job, source: Table) -> Features:
@@ -41,16 +49,40 @@ def as_shapes(job: Job, source: Vector) -> Shapes:
     return shapes
 
 
-def as_deposits(job: Job, source: Deposits, weight_field: str = "") -> Points:
-    if isinstance(source, Points):
-        return source
-    if not weight_field or isinstance(source, Shapes):
-        return as_shapes(job, source).points()
+def as_deposits(job: Job, source: Deposits, weight_field: str = "", name_field: str = "") -> Points:
+    """With `labels` from `name_field`, or from a field with a usual name, and with `weights` if a field is chosen."""
+    if isinstance(source, (Points, Shapes)):
+        return source if isinstance(source, Points) else source.points()
     features = as_features(job, source)
-    if weight_field not in features.columns:
-        raise InputError(f"'{features.name}' has no field '{weight_field}'. It has {listed(list(features.columns))}.")
     points = as_shapes(job, features).points()
-    return points._replace(weights=np.array(features.values[weight_field], float)[points.owners])
+    name_field = name_field or usual_field(list(features.columns), *DEPOSIT_NAMES)
+    if name_field:
+        names = features.texts(name_field)
+        points = points._replace(labels=[names[owner] for owner in np.asarray(points.owners).tolist()])
+    if weight_field:
+        points = points._replace(weights=_weights(job, features, weight_field)[points.owners])
+    return points
+
+
+def _weights(job: Job, features: Features, field: str) -> np.ndarray:
+    """All above 0. An occurrence without a size is seldom a large one, so it counts as the smallest."""
+    field = features.field_named(field)
+    weights = read_numbers(features.values[field], field)
+    if np.any(weights < 0):
+        row = int(np.argmax(weights < 0))
+        raise InputError(
+            f"'{features.name}', field '{field}', row {row + 1}: a weight can't be negative, but is {weights[row]:g}. "
+            "Leave the cell empty where the size is unknown."
+        )
+    known = weights > 0
+    if not known.any():
+        raise InputError(f"Field '{field}' of '{features.name}' has no number above 0. Choose another for the weights.")
+    if not known.all():
+        job.warn(
+            f"'{features.name}' has {counted(np.sum(~known), 'deposit')} whose '{field}' is empty or 0. "
+            f"Each counts as much as the smallest of the others, {number(weights[known].min())}."
+        )
+    return np.where(known, weights, weights[known].min())
 
 
 def as_area(job: Job, source: AreaSource | None) -> Area | None:
