@@ -8,7 +8,7 @@ import support
 from belief_cases import is_proposed, read_masses, write_classes, write_masses
 from district import District
 from osgeo import gdal
-from support import CELL, LEFT, TOP, read_raster, read_table, read_text, write_raster
+from support import CELL, LEFT, TOP, read_raster, read_table, read_text, write_deposits, write_raster
 
 from prospectivity.core.raster.job import Job
 
@@ -36,7 +36,8 @@ def rendered_colours(path):
 
 @pytest.mark.parametrize("operator", ["OR", "AND"])
 def test_several_layers_equal_their_maps_combined_whatever_the_tiles(run, district, small_tiles, operator):
-    whole = run("evidentialbelief", **district.inputs(OPERATOR=operator))["OUTPUT"]
+    as_alone = {"OPERATOR": operator, "CLASSES": 20, "SCREEN": False}
+    whole = run("evidentialbelief", **district.inputs(**as_alone))["OUTPUT"]
     assert [gdal.Info(whole, format="json")["bands"][i]["description"] for i in range(4)] == [
         "Bel",
         "Dis",
@@ -46,7 +47,7 @@ def test_several_layers_equal_their_maps_combined_whatever_the_tiles(run, distri
     log = run.log
     small_tiles()
     np.testing.assert_equal(
-        read_masses(run("evidentialbelief", **district.inputs(OPERATOR=operator))["OUTPUT"]), read_masses(whole)
+        read_masses(run("evidentialbelief", **district.inputs(**as_alone))["OUTPUT"]), read_masses(whole)
     )
     for study_area in (district.rocks, None):
         parts = [
@@ -154,6 +155,18 @@ def test_what_cannot_be_combined_is_refused(run, district, tmp_path):
     run.fails("'negative' is no belief map.*Unc −0.5", "combinebeliefs", INPUTS=[good, negative])
     run.fails("at least two belief maps", "combinebeliefs", INPUTS=[good])
     run.fails("'far'.* lies wholly outside 'good'", "combinebeliefs", INPUTS=[good, far])
+
+
+def test_a_layer_of_noise_is_named_and_changes_nothing(run, tmp_path):
+    random = np.random.default_rng(1)
+    trend = write_raster(tmp_path / "trend.tif", np.tile(np.arange(100.0), (100, 1)))
+    noise = write_raster(tmp_path / "noise.tif", random.random((100, 100)) < 0.5)
+    deposits = write_deposits(tmp_path / "gold.gpkg", random.permutation(100)[:26], random.integers(70, 100, 26))
+    result = run("evidentialbelief", CONTINUOUS=[trend], CATEGORICAL=[noise], DEPOSITS=deposits, TABLE=True)
+    assert "Left out as no better than chance: 'noise'" in run.log
+    assert [row["layer"] for row in read_table(result["TABLE"])] == ["trend"] * 5 + ["noise"] * 2
+    alone = run("evidentialbelief", CONTINUOUS=[trend], DEPOSITS=deposits, CLASSES=5)
+    np.testing.assert_array_equal(read_raster(result["OUTPUT"]), read_raster(alone["OUTPUT"]))
 
 
 def test_measurements_given_as_classes_are_refused(run, district):

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 from regression_cases import glm, indicators, planted, probabilities, training_of
 
+from prospectivity.core.counting.cells import Batch, Cells
 from prospectivity.core.errors import Cancelled, InputError
 from prospectivity.core.regression import diagnostics
 from prospectivity.core.regression.diagnostics import chi_square_p, compare_with_wofe, inflations, layer_parts
@@ -317,3 +318,31 @@ def test_refusals():
         fit_logistic(training_of(deposits, {"codes": np.arange(CELLS) % 1001}))
     with pytest.raises(InputError, match="'median' is not one of"):
         fit_logistic(training_of(deposits, classes), "median")
+
+
+def test_neutral_gaps_have_the_mean_odds_and_match_statsmodels():
+    deposits, classes, measured = district(20, gaps=0.3)
+    training = training_of(deposits, classes, measured, sample_every=3)
+    fit = fit_logistic(training)
+    terms = dict(zip(fit.model.names, next(training.scan(fit.model.contributions))))
+    columns = np.ma.masked_invalid(columns_of(classes, measured)).filled(0)
+    for name, values, column in (("assay", measured["assay"], 0), ("zone", classes["zone"], -1)):
+        gap, term = np.isnan(values), terms[name]
+        assert term[gap] == approx(np.log(np.exp(term[~gap]).mean()), abs=2e-4)
+        slope, intercept = np.polyfit(columns[column][~gap], term[~gap], 1)
+        columns[column][gap] = (term[gap][0] - intercept) / slope
+    assert_matches(fit.table(), glm(deposits, list(columns)))
+    assert probabilities(fit, training).sum() == approx(deposits.sum())
+
+
+def test_ground_without_any_survey_keeps_about_the_prior():
+    random = np.random.default_rng(0)
+    assay = random.normal(size=CELLS)
+    deposits = planted(random, -6 + 1.5 * assay)
+    training = training_of(deposits, {}, {"assay": assay})
+    unsurveyed = Batch([Cells.of(np.array([np.nan]))])
+    neutral, mean = (
+        fit_logistic(training, way).model.predict(unsurveyed)["probability"][0] for way in ("neutral", "mean")
+    )
+    assert neutral == approx(deposits.mean(), rel=0.1)
+    assert mean < 0.5 * deposits.mean()

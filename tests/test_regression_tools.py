@@ -177,7 +177,7 @@ def test_tiling_and_the_order_of_layers_change_nothing(run, district, small_tile
         np.testing.assert_array_equal(read_raster(tiled[name]), read_raster(whole[name]))
 
 
-@pytest.mark.parametrize("missing", ["mean", "zero", "drop_cells", "drop_layer"])
+@pytest.mark.parametrize("missing", ["neutral", "mean", "zero", "drop_cells", "drop_layer"])
 def test_a_layer_missing_beyond_the_training_area(run, district, tmp_path, missing):
     south = write_features(tmp_path / "south.gpkg", [box(30, 0, 40, 110)])
     result = run("logisticregression", **district(blank_north), TRAINING_AREA=south, MISSING=missing)

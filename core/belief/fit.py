@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from ..counting.binning import Classes, Ranges
+from ..counting.binning import Ranges
 from ..errors import InputError
 from ..learning.learner import Fit
 from ..learning.training import Counts, Training
 from ..wording import counted, listed, number, percent
+from .chance import beats_chance
 from .estimate import ClassBeliefs, barren_between, estimate
 from .masses import RESULTS, check_operator
 from .model import MISSING_KM2, BeliefModel, LayerBeliefs
 
-PERCENTILE_CLASSES = 20
+FEWEST_CLASSES, PERCENTILE_CLASSES = 3, 20
 MOST_RANGES = 1000
+LEFT_OUT = "layer left out: no better than chance"
 
 
 @dataclass(frozen=True)
@@ -108,13 +111,21 @@ class BeliefFit(Fit):
 
     model: BeliefModel
     layers: list[LayerFit]
+    left_out: list[LayerFit]  # as no better than chance
     cell_km2: float
 
     def table(self) -> list[dict[str, Any]]:
-        return [row for layer in self.layers for row in layer.rows(self.model.unit_km2, self.cell_km2)]
+        rows = [row for layer in self.layers for row in layer.rows(self.model.unit_km2, self.cell_km2)]
+        for layer in self.left_out:
+            rows += [{**row, "note": LEFT_OUT} for row in layer.rows(self.model.unit_km2, self.cell_km2)]
+        return rows
 
     def warnings(self) -> list[str]:
-        return [*(doubt for layer in self.layers for doubt in layer.doubts()), *self.zeroed()]
+        warnings = [*(doubt for layer in self.layers for doubt in layer.doubts()), *self.zeroed()]
+        if self.left_out:
+            names = listed([f"'{layer.beliefs.name}'" for layer in self.left_out], 60)
+            warnings.insert(0, f"Left out as no better than chance: {names}.")
+        return warnings
 
     def map_metadata(self) -> dict[str, Any]:
         """Missing and barren ground have the same masses, so a map of one layer keeps its missing area."""
@@ -142,9 +153,17 @@ def zeroed_by_and(name: str, km2: Mapping[str, float], total_km2: float) -> list
     return [f"Through AND, '{name}' sets the belief to 0 on {listed(parts)}."] if parts else []
 
 
-def fit_belief(training: Training, classes: int = PERCENTILE_CLASSES, operator: str = "OR") -> BeliefFit:
-    """Estimate every layer's beliefs in one pass. Measurements are cut into `classes` ranges of equal area."""
+def fit_belief(training: Training, classes: int | None = None, operator: str = "OR", screen: bool = True) -> BeliefFit:
+    """Estimate every layer's beliefs in one pass.
+
+    Measurements are cut into `classes` ranges of equal area: by default the root of the number of deposits, from 3
+    to 20, or the paper's 20 for a layer alone, which is there to be inspected. With `screen`, layers that are no better
+    than chance are left out, unless all are.
+    """
     check_operator(operator)
+    if classes is None:
+        affordable = max(round(math.sqrt(training.deposit_count)), FEWEST_CLASSES)
+        classes = PERCENTILE_CLASSES if len(training.layers) == 1 else min(affordable, PERCENTILE_CLASSES)
     if not 2 <= classes <= MOST_RANGES:
         raise InputError(f"The number of classes is {classes}, but must be from 2 to {MOST_RANGES:,}.")
     binnings = [
@@ -153,8 +172,13 @@ def fit_belief(training: Training, classes: int = PERCENTILE_CLASSES, operator: 
     ]
     fits = []
     for layer, binning, counts in zip(training.layers, binnings, training.count(binnings)):
-        found = estimate(counts)
-        beliefs = LayerBeliefs(layer.name, binning, found.bel, found.dis, counts.area[:-1] > 0)
-        ranges = layer.ranges if isinstance(binning, Classes) else binning
-        fits.append(LayerFit(beliefs, counts, found, ranges, layer.missing_km2))
-    return BeliefFit(BeliefModel([fit.beliefs for fit in fits], operator, training.unit_km2), fits, training.cell_km2)
+        masses = estimate(counts)
+        beliefs = LayerBeliefs(layer.name, binning, masses.bel, masses.dis, counts.area[:-1] > 0)
+        ranges = binning if isinstance(binning, Ranges) else layer.ranges
+        fits.append(LayerFit(beliefs, counts, masses, ranges, layer.missing_km2))
+    kept = fits
+    if screen and len(fits) > 1:
+        kept = [fit for fit in fits if beats_chance(fit.counts)] or fits
+    left_out = [fit for fit in fits if not any(fit is other for other in kept)]
+    model = BeliefModel([fit.beliefs for fit in kept], operator, training.unit_km2)
+    return BeliefFit(model, kept, left_out, training.cell_km2)

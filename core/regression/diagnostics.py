@@ -46,13 +46,10 @@ class Deviances(NamedTuple):
 
 
 def chi_square_p(statistic: float, degrees: int) -> float:
-    """The upper tail, by its finite series for whole degrees of freedom (Abramowitz and Stegun, 26.4.4–5)."""
-    half = statistic / 2
-    if half <= 0:
-        return 1.0
-    powers = [degrees / 2 - step for step in range(1, degrees // 2 + 1)]
-    series = sum(math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
-    return min(series + degrees % 2 * math.erfc(math.sqrt(half)), 1.0)
+    """The upper tail."""
+    from scipy.special import chdtrc
+
+    return float(chdtrc(degrees, max(statistic, 0)))
 
 
 def inflations(found: Regression) -> dict[str, float]:

@@ -18,7 +18,7 @@ from .modified import ModifiedFit, fit_modified
 class LogisticRegression(Learner):
     """logit P = b₀ + Σ b·x, by maximum likelihood over every cell of the training area.
 
-    missing: what stands in where a layer has no data: 'mean', 'zero', 'drop_cells' or 'drop_layer'.
+    missing: what stands in where a layer has no data: 'neutral', 'mean', 'zero', 'drop_cells' or 'drop_layer'.
     """
 
     id = LogisticModel.method
@@ -29,10 +29,11 @@ class LogisticRegression(Learner):
 
     missing: str = Option(
         "Where a layer has no data",
-        "mean: the layer's average stands in. zero: 0, or absence, stands in. drop_cells: cells that lack any "
-        "layer are left out and stay blank. drop_layer: layers with gaps are left out.",
+        "neutral: the gap counts neither for nor against the ground. mean: the layer's average stands in, which "
+        "underrates it. zero: 0, or absence, stands in. drop_cells: cells that lack any layer are left out and stay "
+        "blank. drop_layer: layers with gaps are left out.",
         MISSING_TREATMENTS,
-    ).with_default("mean")
+    ).with_default("neutral")
 
     def fit(self, training: Training) -> LogisticFit:
         return fit_logistic(training, self.missing)

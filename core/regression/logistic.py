@@ -1,4 +1,4 @@
-"""Logistic regression on classes and measurements, with the four treatments of missing data."""
+"""Logistic regression on classes and measurements, with its treatments of missing data."""
 
 from __future__ import annotations
 
@@ -19,11 +19,12 @@ from .condensing import condensed_if_classed
 from .diagnostics import collinearity
 from .estimate import Regression, TermPlan, barren_or_full, centred, estimate, one_sided
 from .model import LogisticModel, complete
+from .neutral import estimate_with_neutral_gaps
 from .summary import Summary, summarise
 from .tables import logistic_table, reference_class
 from .terms import Classed, Measured
 
-MISSING_TREATMENTS = ("mean", "zero", "drop_cells", "drop_layer")
+MISSING_TREATMENTS = ("mean", "zero", "drop_cells", "drop_layer", "neutral")
 MAX_CLASSES = 1_000  # of all layers together: each tile in flight holds a matrix of this size squared
 LARGE_GAP = 0.1  # of the study area
 NO_DATA = "it has no data in the training area"
@@ -59,10 +60,11 @@ class LogisticFit(Fit):
         return warnings
 
 
-def fit_logistic(training: Training, missing: str = MISSING_TREATMENTS[0]) -> LogisticFit:
+def fit_logistic(training: Training, missing: str = "neutral") -> LogisticFit:
     """logit P = b₀ + Σ b·x by area-weighted maximum likelihood over every cell.
 
-    Classes become indicators against the layer's largest class. `missing` is as in Zhang and Agterberg (2018).
+    Classes become indicators against the layer's largest class. `missing` is 'neutral', or one of the treatments in
+    Zhang and Agterberg (2018).
     """
     check_choice(missing, MISSING_TREATMENTS)
     _check_size(training.layers)
@@ -82,12 +84,14 @@ def fit_logistic(training: Training, missing: str = MISSING_TREATMENTS[0]) -> Lo
         plans.append(plan)
         counts.append(counted)
     if missing == "drop_layer" and all(plan.left_out for plan in plans):
-        raise InputError("Every layer has gaps, so drop_layer leaves none. Treat missing data otherwise, such as mean.")
+        raise InputError(
+            "Every layer has gaps, so drop_layer leaves none. Treat missing data otherwise, such as neutral."
+        )
 
-    found = estimate(training, plans)
-    terms = found.likelihood.design.terms
-    model = LogisticModel(terms, found.effects, found.covariance, training.unit_km2, missing == "drop_cells")
-    return LogisticFit(model, found, counts, missing)
+    fitted = estimate_with_neutral_gaps(training, plans, counts) if missing == "neutral" else estimate(training, plans)
+    terms = fitted.likelihood.design.terms
+    model = LogisticModel(terms, fitted.effects, fitted.covariance, training.unit_km2, missing == "drop_cells")
+    return LogisticFit(model, fitted, counts, missing)
 
 
 def _check_size(layers: Sequence[Layer]) -> None:
@@ -148,7 +152,7 @@ def _complete_cells(training: Training) -> Training:
         ]
         raise InputError(
             f"No deposit has data in every layer, so drop_cells leaves none. The gaps are in {listed(gaps)}. "
-            "Treat missing data otherwise, such as mean."
+            "Treat missing data otherwise, such as neutral."
         )
     if all(layer.missing_share == 0 for layer in training.layers):
         return training

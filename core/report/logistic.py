@@ -13,6 +13,7 @@ from .regression import TESTS, add_comparison, add_parts, verdict_on
 from .regression_plots import coefficient_plot
 
 TREATMENTS = {
+    "neutral": "Where a layer is missing, it counts neither for nor against the ground.",
     "mean": "Where a layer is missing, its mean over the training area stands in.",
     "zero": "Where a layer is missing, 0 stands in; for classes, class 0 or else the reference class.",
     "drop_cells": "Cells that lack any layer were left out of the fit, and are nodata on the map.",

@@ -5,8 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+import numpy as np
+
+from ..learning.chance import chance_auc, moved_deposits
 from ..learning.learner import Fit, Learner, Review
 from ..learning.model import Model
 from ..learning.modelfile import save_model
@@ -109,6 +113,15 @@ class StudyFit(Result):
             for text in self.review.warnings:
                 job.warn(text)
         return self.map
+
+    def chance_aucs(self) -> np.ndarray:
+        """What the learner fits when the deposits are moved at random: the AUC of each trial."""
+        training = self.study.training
+        trial = partial(chance_auc, self.learner, training, self.study.survey.ground)
+        with working(self.job) as job:
+            moves = moved_deposits(training.deposits.places, training.sample.places)
+            aucs = np.array(list(job.map(trial, moves, local=True)))
+        return aucs[np.isfinite(aucs)]
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON, for `apply_model`."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -74,17 +75,15 @@ def association(table: np.ndarray) -> tuple[str, float]:
     """The test's name and its two-sided p-value for a 2 × 2 table."""
     expected = np.outer(table.sum(1), table.sum(0)) / table.sum()
     if expected.min() < SMALL_EXPECTATION:
-        return "Fisher", _fisher(table)
-    g = 2 * float(np.sum(table * np.log(np.maximum(table, 1) / expected)))
-    return "G", math.erfc(math.sqrt(max(g, 0) / 2))
+        return "Fisher", _fisher(*table.ravel().tolist())
+    from scipy.special import chdtrc, xlogy
+
+    g = 2 * float(np.sum(xlogy(table, table / expected)))
+    return "G", float(chdtrc(1, max(g, 0)))
 
 
-def _fisher(table: np.ndarray) -> float:
-    total, row, column = int(table.sum()), int(table[0].sum()), int(table[:, 0].sum())
-    corners = range(max(0, row + column - total), min(row, column) + 1)
-    log_chance = np.array(
-        [-sum(math.lgamma(cell + 1) for cell in (k, row - k, column - k, total - row - column + k)) for k in corners]
-    )
-    chance = np.exp(np.maximum(log_chance - log_chance.max(), -700))
-    observed = chance[int(table[0, 0]) - corners.start]
-    return float(chance[chance <= observed * (1 + 1e-7)].sum() / chance.sum())
+@lru_cache(maxsize=4096)  # scipy takes a millisecond, and many layers on few deposits repeat their tables
+def _fisher(*cells: int) -> float:
+    from scipy.stats import fisher_exact
+
+    return float(fisher_exact(np.reshape(cells, (2, 2)))[1])
