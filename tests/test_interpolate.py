@@ -6,6 +6,8 @@ import support
 from osgeo import gdal
 from support import CELL, LEFT, TOP, read_raster, write_features, write_raster
 
+from prospectivity.core.gridding.coverage import sampled_ground
+
 SHAPE = 70, 90
 
 
@@ -122,3 +124,22 @@ def test_bad_input(gridded, monkeypatch):
     gridded([support.box(1, 1, 2, 2)], [1.0], fails="not points")
     monkeypatch.setitem(sys.modules, "scipy.spatial", None)
     gridded(three, [1.0, 2.0, 3.0], fails="pip install scipy")
+
+
+def test_the_reach_follows_the_local_spacing(run, tmp_path):
+    grid = write_raster(tmp_path / "grid.tif", np.ones((300, 500), np.uint8))
+    regional = np.indices((15, 15)).reshape(2, -1).T * 20 + 10 + np.random.default_rng(0).uniform(-5, 5, (225, 2))
+    infill = np.indices((40, 40)).reshape(2, -1).T + 0.5
+    stray = [(-LEFT / CELL, TOP / CELL)]  # at (0, 0)
+    xy = np.vstack([regional, infill + 100, infill + np.array([430, 130]), stray, [(480, 20)]])
+    samples = write_features(tmp_path / "soil.gpkg", points(xy), Au=[1.0] * len(xy))
+    mapped = np.isfinite(read_raster(run("interpolate", INPUT=samples, FIELD="Au", GRID=grid)["OUTPUT"]))
+    assert mapped[:, :300].all() and mapped[130:170, 430:470].all()
+    assert not mapped[80:, 355:424].any() and not mapped[176:, 355:].any()
+
+
+def test_a_survey_too_large_to_triangulate_keeps_its_lake():
+    xy = np.random.default_rng(0).uniform(0, 10_000, (60_000, 2))
+    xy = xy[np.hypot(*(xy - 5000).T) > 600]
+    coverage = sampled_ground(xy, lambda xy: xy.T, 10)
+    assert coverage.holds(xy).all() and not coverage.holds(np.array([[5000, 5000], [5200, 5000], [-600, 5000]])).any()

@@ -1,20 +1,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from qgis.core import QgsWkbTypes
-
-from ...core.errors import InputError
-from ...core.raster.shapes import POINT, Points
 from ...core.report import styles
-from ...core.samples.assays import read_assays
-from ...core.tasks.prepare.interpolate import Gridding, interpolate
+from ...core.tasks.prepare.interpolate import interpolate
 from .. import parameters as p
-from ..anomalies.samples import Samples, read_samples
-from ..layers import require_geometry, wkt_of
 from ..run import Run
 from ..tool import Tool
 
@@ -35,7 +26,7 @@ class Interpolate(Tool):
     """
 
     def declare(self) -> Iterable[Any]:
-        reach = "Cells with no sample this near are nodata. Empty means 1.5 times the usual gap between samples."
+        reach = "Cells with no sample this near are nodata. Empty means 1.5 times the local gap between samples."
         log = "Keeps one very high assay from swamping its neighbours. The result is still in the assays' unit."
         power = "Weights fall with distance to this power. Higher values keep closer to the nearest sample."
         neighbours = "Each cell is a weighted mean of at most this many samples."
@@ -50,31 +41,17 @@ class Interpolate(Tool):
         yield p.raster_output("OUTPUT", "Interpolated", "In the assays' unit.")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        source, reach = run.source("INPUT"), run.optional_number("MAX_DISTANCE")
-        gridding = Gridding(reach, run.switch("LOG"), run.number("POWER"), run.integer("NEIGHBOURS"))
-        fields, grid, name = run.fields(source, "FIELD"), run.band("GRID"), run.text("NAME")
-        if not fields:
-            raise InputError(f"Choose at least one field for {run.label('FIELD')}.")
-        require_geometry(source)
-        samples = read_samples(run, source, fields, with_centres=True)
-        xy, rows = _locations(run, source, samples)
-        elements = {}
-        for field in fields:
-            assays = read_assays(samples.columns[field], field)
-            run.job.info(assays.summary())
-            band = name if name and len(fields) == 1 else f"{name} {field}".strip()
-            elements[band] = replace(assays, values=assays.values[rows], kinds=assays.kinds[rows])
-        points = Points(xy, wkt_of(source.sourceCrs()), source.sourceName())
-        written = interpolate(run.job, points, elements, grid, run.path("OUTPUT"), gridding)
-        run.style("OUTPUT", written, styles.measurements(written))
+        result = interpolate(
+            run.features("INPUT"),
+            run.band("GRID"),
+            run.path("OUTPUT"),
+            fields=run.fields(run.source("INPUT"), "FIELD"),
+            max_distance=run.optional_number("MAX_DISTANCE"),
+            log=run.switch("LOG"),
+            power=run.number("POWER"),
+            neighbours=run.integer("NEIGHBOURS"),
+            name=run.text("NAME"),
+            job=run.job,
+        )
+        run.style("OUTPUT", result.written, styles.measurements(result.written))
         return {}
-
-
-def _locations(run: Run, source: Any, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
-    """Each point, and the row that holds its results. The points of a multipoint share one."""
-    if QgsWkbTypes.flatType(source.wkbType()) == QgsWkbTypes.Type.Point:
-        return samples.centres, np.arange(len(samples.centres))
-    shapes = run.shapes("INPUT")
-    if np.any(shapes.dimensions != POINT):
-        raise InputError(f"'{shapes.name}' holds lines or polygons, not points. Run 'Centroids' on it first.")
-    return shapes.boxes[:, ::2], shapes.owners

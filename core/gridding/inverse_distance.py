@@ -4,21 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 
-from ..errors import require
 from ..geometry.nearest import Locate
+from .coverage import spatial
 
-BLOCK = 16  # cells along a side
 PAIRS_AT_ONCE = 1 << 16
 ON_SAMPLE = 1e-12  # m²; a cell centre this near takes the sample's value
-SPACING_SAMPLES = 20_000
-
-
-def _spatial() -> Any:
-    return require("scipy.spatial", "gridding samples")
 
 
 @dataclass(frozen=True)
@@ -38,7 +32,7 @@ class InverseDistance:
     def of(
         cls, positions: Sequence[np.ndarray], values: np.ndarray, reach: float, power: float, neighbours: int
     ) -> InverseDistance:
-        return cls(_spatial().cKDTree(np.column_stack(positions)), values, reach, power, min(neighbours, len(values)))
+        return cls(spatial().cKDTree(np.column_stack(positions)), values, reach, power, min(neighbours, len(values)))
 
     def blocks(self, locate: Locate, rows: np.ndarray, columns: np.ndarray, diagonal: float, side: int) -> np.ndarray:
         """The cells of the blocks with those corners. `diagonal` is at least that of the largest cell.
@@ -82,18 +76,3 @@ class InverseDistance:
         totals = weights.reshape(len(samples), -1, samples.shape[1]) @ terms
         with np.errstate(invalid="ignore"):
             return (totals[..., 0] / totals[..., 1]).reshape(weights.shape[:3])
-
-
-def sample_spacing(xy: np.ndarray, ground: Callable[[np.ndarray], Sequence[np.ndarray]]) -> float | None:
-    """The median of the longest sides of the samples' Delaunay triangles, in metres; None if they lie in a line.
-
-    On a survey along lines or down holes, that is the gap between them and not the step along them.
-    """
-    spatial, centred = _spatial(), xy - np.median(xy, axis=0)
-    central = np.argsort(np.hypot(*centred.T), kind="stable")[:SPACING_SAMPLES]
-    try:
-        triangles = spatial.Delaunay(centred[central]).simplices
-    except spatial.QhullError:
-        return None
-    corners = np.column_stack(ground(xy[central]))[triangles]
-    return float(np.median(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)))

@@ -3,109 +3,127 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import InputError
-from ...gridding.inverse_distance import BLOCK, InverseDistance, sample_spacing
+from ...gridding.coverage import Coverage, sampled_ground
+from ...gridding.inverse_distance import InverseDistance
 from ...raster.areas import Mask, footprint
-from ...raster.band import Band
 from ...raster.costly import tiles_at_cost
 from ...raster.crs import crs_name
+from ...raster.features import Features
 from ...raster.grid import Grid, Window
-from ...raster.job import Job
+from ...raster.job import Job, working
 from ...raster.reach import cell_size, require_reach
-from ...raster.shapes import Points
 from ...raster.writing import RasterOutput, Written, write_tiles
-from ...samples.assays import Assays
-from ...wording import counted, number
+from ...wording import number
+from ..rasters import FilePath, Raster, as_band, destination
+from ..result import Result
+from ..vectors import Table, as_features
+from .places import Places, sampled_places
 
-REACH_IN_SPACINGS = 1.5
+BLOCK = 16  # cells along a side
 
 
-class Gridding(NamedTuple):
-    max_distance: float | None = None  # metres; None takes it from the spacing of the samples
-    log: bool = False
-    power: float = 2
-    neighbours: int = 12
+@dataclass(frozen=True)
+class Interpolated(Result):
+    """Serves wherever a raster's path does."""
+
+    job: Job
+    written: Written
+
+    def __fspath__(self) -> str:
+        return self.written.path
+
+
+class _Surface(NamedTuple):
+    estimator: InverseDistance
+    coverage: Coverage | None  # None where the estimator's own reach is the only limit
 
 
 def interpolate(
-    job: Job, points: Points, elements: Mapping[str, Assays], grid: Band, path: str | Path, gridding: Gridding
-) -> Written:
-    """For each element, a band of that name: the inverse-distance mean of its assays, which are one per point.
+    samples: Table,
+    grid: Raster,
+    output: FilePath | None = None,
+    *,
+    fields: str | Sequence[str],
+    max_distance: float | None = None,
+    log: bool = False,
+    power: float = 2,
+    neighbours: int = 12,
+    name: str = "",
+    job: Job | None = None,
+) -> Interpolated:
+    """Grid points by inverse distance, Σ value/dᵖ ÷ Σ 1/dᵖ, with one band for each of `fields`.
 
-    With `log` it is their geometric mean, still in the assays' unit. Samples at one spot are averaged first. Cells
-    with no sample within the maximum distance are nodata.
+    max_distance: in metres; cells with no sample this near are nodata. None gives each sample 1.5 times the spacing
+        in its part of the survey.
+    log: interpolate logarithms, which gives a geometric mean, still in the assays' unit.
+    power: p, of the inverse distance.
+    neighbours: how many of the nearest samples each cell uses.
+
+    Samples at one spot are averaged first.
     """
-    cells, mask = grid.grid, footprint(grid)
-    if gridding.max_distance is not None:
-        require_reach(cells, gridding.max_distance, "The maximum distance")
-    xy = points.in_crs(cells.crs)
-    surfaces = [_surface(job, points, xy, assays, cells, gridding) for assays in elements.values()]
-    # Where there is a sample to every cell, each cell costs a search of its own.
-    pairs = len(surfaces) * gridding.neighbours * (2 + 30 * min(len(xy) / (cells.width * cells.height), 1))
-    task = partial(_gridded, cells, surfaces, gridding.log, mask)
-    return write_tiles(job, cells, RasterOutput(path, list(elements)), task, tiles_at_cost(job, cells, [mask], pairs))
+    fields = [fields] if isinstance(fields, str) else list(dict.fromkeys(fields))
+    if not fields:
+        raise InputError("There is nothing to interpolate. Choose at least one field for the elements.")
+    with working(job) as job:
+        band, features = as_band(job, grid), as_features(job, samples)
+        cells, mask = band.grid, footprint(band)
+        if max_distance is not None:
+            require_reach(cells, max_distance, "The maximum distance")
+        elements = sampled_places(job, features, fields, cells, log)
+        coverages = [None] * len(elements) if max_distance else _coverages(job, elements, cells)
+        surfaces = []
+        for places, coverage in zip(elements, coverages):
+            reach = coverage.longest if coverage else max_distance
+            _require_near_grid(features, places, cells, reach)
+            estimator = InverseDistance.of(cells.ground(places.xy), places.values, reach, power, neighbours)
+            surfaces.append(_Surface(estimator, coverage))
+
+        names = [name] if name and len(fields) == 1 else [f"{name} {field}".strip() for field in fields]
+        raster = RasterOutput(destination(output, "interpolated"), names)
+        # Where there is a sample to every cell, each cell costs a search of its own.
+        pairs = len(surfaces) * neighbours * (2 + 30 * min(len(features) / (cells.width * cells.height), 1))
+        task = partial(_gridded, cells, surfaces, log, mask)
+        return Interpolated(job, write_tiles(job, cells, raster, task, tiles_at_cost(job, cells, [mask], pairs)))
 
 
-def _surface(job: Job, points: Points, xy: np.ndarray, assays: Assays, grid: Grid, how: Gridding) -> InverseDistance:
-    job.check()
-    xy, values = _places(job, points, xy, assays, how.log)
-    reach = how.max_distance or _usual_reach(job, assays.field, xy, grid)
+def _coverages(job: Job, elements: Sequence[Places], grid: Grid) -> list[Coverage]:
+    """Elements that were assayed at the same places share theirs."""
+    by_places: dict[bytes, Coverage] = {}
+    for places in elements:
+        job.check()
+        if places.xy.tobytes() in by_places:
+            continue
+        coverage = sampled_ground(places.xy, grid.ground, cell_size(grid))
+        if coverage is None:
+            raise InputError(
+                f"The samples of '{places.field}' lie in one line, so they show no spacing. Give a maximum distance."
+            )
+        shortest, longest = number(coverage.radii.min(), 2), number(coverage.longest, 2)
+        reach = shortest if shortest == longest else f"from {shortest} to {longest}"
+        job.info(f"A sample reaches {reach} m, by the local spacing. Cells that none reaches are nodata.")
+        by_places[places.xy.tobytes()] = coverage
+    return [by_places[places.xy.tobytes()] for places in elements]
+
+
+def _require_near_grid(samples: Features, places: Places, grid: Grid, reach: float) -> None:
     margin = [math.ceil(reach / float(sizes.min())) for sizes in grid.cell_metres]
     left, bottom, right, top = grid.bounds(grid.whole.grown(*margin))
-    if not np.all((xy >= [left, bottom]) & (xy <= [right, top]), axis=1).any():
+    if not np.all((places.xy >= [left, bottom]) & (places.xy <= [right, top]), axis=1).any():
         raise InputError(
-            f"No sample of '{points.name}' ({crs_name(points.crs)}) lies within {number(reach)} m of the grid "
+            f"No sample of '{samples.name}' ({crs_name(samples.crs)}) lies within {number(reach)} m of the grid "
             f"({crs_name(grid.crs)}). Check the CRS of both, and that X and Y are not swapped."
         )
-    return InverseDistance.of(grid.ground(xy), values, reach, how.power, how.neighbours)
 
 
-def _places(job: Job, points: Points, xy: np.ndarray, assays: Assays, log: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct places that were sampled, and the mean value or logarithm at each."""
-    if not assays.sampled.any():
-        raise InputError(f"The field '{assays.field}' of '{points.name}' holds no result. {assays.summary()}")
-    usable = assays.sampled & np.isfinite(xy).all(axis=1)
-    if not usable.any():
-        raise InputError(
-            f"No sample of '{points.name}' has valid coordinates in {crs_name(points.crs)}. Check its CRS."
-        )
-    if lost := int(np.sum(assays.sampled & ~usable)):
-        job.warn(f"Left out {counted(lost, 'sample')} of '{points.name}' without valid coordinates.")
-    values = _logarithms(job, assays.field, assays.values[usable]) if log else assays.values[usable]
-    places, place = np.unique(xy[usable, 0] + 1j * xy[usable, 1], return_inverse=True)
-    if len(places) < len(values):
-        job.info(f"{counted(len(values), 'sample')} lie at {counted(len(places), 'place')}, and were averaged there.")
-    return np.column_stack([places.real, places.imag]), np.bincount(place, values) / np.bincount(place)
-
-
-def _logarithms(job: Job, field: str, values: np.ndarray) -> np.ndarray:
-    if values.min() < 0 or values.max() == 0:
-        raise InputError(
-            f"'{field}' holds {number(values.min())}, which has no logarithm. Interpolate it without logs."
-        )
-    floor = values[values > 0].min() / 2
-    if zeros := int(np.sum(values == 0)):
-        job.info(f"For logarithms, {counted(zeros, 'result')} of 0 became {number(floor)}, half the lowest other one.")
-    return np.log(np.maximum(values, floor))
-
-
-def _usual_reach(job: Job, field: str, xy: np.ndarray, grid: Grid) -> float:
-    spacing = sample_spacing(xy, grid.ground)
-    if spacing is None:
-        raise InputError(f"The samples of '{field}' lie in one line, so they show no spacing. Give a maximum distance.")
-    reach = float(f"{max(REACH_IN_SPACINGS * spacing, cell_size(grid)):.2g}")
-    job.info(f"The samples are about {number(spacing, 2)} m apart. Cells over {number(reach)} m from any are nodata.")
-    return reach
-
-
-def _gridded(grid: Grid, surfaces: Sequence[InverseDistance], log: bool, mask: Mask, window: Window) -> np.ndarray:
+def _gridded(grid: Grid, surfaces: Sequence[_Surface], log: bool, mask: Mask, window: Window) -> np.ndarray:
     inside, bands = mask.inside(window), np.full((len(surfaces), *window.shape), np.nan, np.float32)
     if inside.any():
         for band, surface in zip(bands, surfaces):
@@ -114,14 +132,35 @@ def _gridded(grid: Grid, surfaces: Sequence[InverseDistance], log: bool, mask: M
     return bands
 
 
-def _in_blocks(grid: Grid, surface: InverseDistance, window: Window) -> np.ndarray:
+def _in_blocks(grid: Grid, surface: _Surface, window: Window) -> np.ndarray:
     """Blocks are anchored to the grid, so that their sums are the same in any tiling."""
-    rows, columns = (
-        np.arange(first // BLOCK * BLOCK, first + size, BLOCK) for first, size in zip(window[:2], window.shape)
-    )
-    corners = np.repeat(rows, len(columns)), np.tile(columns, len(rows))
+    tops = np.arange(window.row // BLOCK * BLOCK, window.row + window.height, BLOCK)
+    lefts = np.arange(window.column // BLOCK * BLOCK, window.column + window.width, BLOCK)
+    rows, columns = np.repeat(tops, len(lefts)), np.tile(lefts, len(tops))
     diagonal = math.hypot(*(float(sizes.max()) for sizes in grid.cell_metres))
-    blocks = surface.blocks(grid.ground_of_cells, *corners, diagonal, BLOCK)
-    covered = Window(int(rows[0]), int(columns[0]), len(rows) * BLOCK, len(columns) * BLOCK)
-    values = blocks.reshape(len(rows), len(columns), BLOCK, BLOCK).transpose(0, 2, 1, 3).reshape(covered.shape)
-    return values[window.within(covered)]
+    covered = _covered(grid, surface.coverage, rows, columns, diagonal)
+    wanted = covered.any(axis=(1, 2))
+    blocks = np.full(covered.shape, np.nan)
+    if wanted.any():
+        blocks[wanted] = surface.estimator.blocks(grid.ground_of_cells, rows[wanted], columns[wanted], diagonal, BLOCK)
+    blocks[~covered] = np.nan
+    whole = Window(int(tops[0]), int(lefts[0]), len(tops) * BLOCK, len(lefts) * BLOCK)
+    values = blocks.reshape(len(tops), len(lefts), BLOCK, BLOCK).transpose(0, 2, 1, 3).reshape(whole.shape)
+    return values[window.within(whole)]
+
+
+def _covered(
+    grid: Grid, coverage: Coverage | None, rows: np.ndarray, columns: np.ndarray, diagonal: float
+) -> np.ndarray:
+    """Which cells of the blocks with those corners some sample reaches. Only the rim is searched cell by cell."""
+    covered = np.ones((len(rows), BLOCK, BLOCK), bool)
+    if coverage:
+        middle, within = (BLOCK - 1) / 2, np.arange(BLOCK)
+        centres = np.column_stack(grid.ground_of_cells(rows + middle, columns + middle))
+        touched, filled = coverage.around(centres, middle * diagonal)
+        covered[~touched] = False
+        rim = touched & ~filled
+        axes = grid.ground_of_cells(rows[rim, None, None] + within[:, None], columns[rim, None, None] + within)
+        cells = np.stack(np.broadcast_arrays(*axes), axis=-1).reshape(-1, len(axes))
+        covered[rim] = coverage.holds(cells).reshape(-1, BLOCK, BLOCK)
+    return covered
