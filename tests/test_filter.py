@@ -79,6 +79,31 @@ def test_bad_input(run, tmp_path):
     path = write_raster(tmp_path / "survey.tif", survey())
     run.fails("not kilometres", "filter", INPUT=path, RADIUS=5)
     run.fails("limit", "filter", INPUT=path, RADIUS=5e9)
+    run.fails("250 cells at most", "filter", INPUT=path, RADIUS=30_000, FILTER="singularity")
+    signed = write_raster(tmp_path / "signed.tif", survey() - 50)
+    run.fails("'signed' holds −.*above 0", "filter", INPUT=signed, FILTER="singularity")
     run.fails("no band 2", "filter", INPUT=path, BAND=2)
     elsewhere = write_raster(tmp_path / "grid.tif", np.ones((9, 9)), crs=support.UTM.replace("50", "52"))
     run.fails("wholly outside", "filter", INPUT=path, GRID=elsewhere)
+
+
+@pytest.mark.parametrize("index", [1.2, 2, 2.6])
+def test_the_singularity_index_of_a_planted_power_law(filtered, index):
+    """Each square ring is given what makes the whole square hold side^α."""
+    ring = np.abs(np.indices((41, 41)) - 20).max(axis=0)
+    sides = 2.0 * np.arange(21) + 1
+    values = (np.diff(sides**index, prepend=0) / np.diff(sides**2, prepend=0))[ring]
+    assert filtered(values, 1000, "singularity")[20, 20] == pytest.approx(index, abs=1e-5)
+
+
+def test_singularity_ranks_a_weak_anomaly_under_cover_with_a_strong_one(filtered, small_tiles):
+    rows, columns = np.indices((60, 600))
+    peaks = sum(np.exp(-((rows - 30) ** 2 + (columns - column) ** 2) / 4) for column in (100, 511))
+    values = (1 + 3 * peaks) * np.where(columns < 300, 500, 0.5)
+    values[:5, :200] = np.nan
+    index = filtered(values, None, "singularity")
+    assert index[30, 100] == pytest.approx(index[30, 511], abs=1e-5)
+    assert index[30, 100] < 1.6
+    np.testing.assert_allclose(index[:8, :60], values[:8, :60] * 0 + 2, atol=1e-5)
+    small_tiles((23, 141))
+    assert np.array_equal(filtered(values, None, "singularity"), index, equal_nan=True)

@@ -1,8 +1,10 @@
+import re
+
 import numpy as np
 import pytest
 from support import read_raster, write_raster
 
-from prospectivity.core.belief.fuzzy import OPERATORS, read_weights
+from prospectivity.core.belief.fuzzy import OPERATORS
 
 
 @pytest.fixture
@@ -42,8 +44,9 @@ def test_takes_memberships_from_qgis(run, murchison):
 @pytest.mark.parametrize(
     "text", ["3, 2.5, 1", "3,2.5,1", "3 2.5 1", "3; 2,5; 1;", "3, 2,5, 1", "[3, 2.5, 1]", "3% 2.5% 1%"]
 )
-def test_weights_as_people_type_them(text):
-    assert read_weights(text) == [3, 2.5, 1]
+def test_weights_as_people_type_them(run, layers, text):
+    run("fuzzyoverlay", INPUTS=layers[1], OPERATOR="weighted", WEIGHTS=text)
+    assert re.findall(r"has the weight (.*)\.", run.log) == ["3", "2.5", "1"]
 
 
 def test_bad_input(run, layers, tmp_path):
@@ -55,7 +58,7 @@ def test_bad_input(run, layers, tmp_path):
     for weights, message in (
         ("1 2", "2 weights for 3"),
         ("1 -2 3", "from 0 up"),
-        ("1 nan 3", "from 0 up"),
-        ("a", "read"),
+        ("1 nan 3", "'nan' is no number"),
+        ("a", "'a' is no number"),
     ):
         run.fails(message, "fuzzyoverlay", INPUTS=paths, OPERATOR="weighted", WEIGHTS=weights)

@@ -6,9 +6,9 @@ from belief_cases import class_names, is_proposed, write_classes
 from support import LEFT, TOP, box, read_raster, read_table, read_text, write_deposits, write_features, write_raster
 
 from prospectivity.core.belief.classlist import ClassList, Group
-from prospectivity.core.belief.numbers import read_breaks
 from prospectivity.core.counting.binning import Classes, Ranges
 from prospectivity.core.errors import InputError
+from prospectivity.core.numbers import read_numbers
 
 UNITS = {1: "v01", 2: "v02", 3: "v03", 9: "Calcareous sediments; alluvium, colluvium"}
 
@@ -77,7 +77,7 @@ def test_any_names_are_found_again_and_any_text_is_read_or_refused():
         names = {code: f"{start}{noise()}{start}" for code, start in enumerate("wxyz")}
         chosen = sorted(random.choice(4, 2, replace=False).tolist())
         assert finder(names).groups(", ".join(names[code] for code in chosen)) == [Group(chosen)]
-        for read in (finder(names).groups, read_breaks):
+        for read in (finder(names).groups, lambda text: read_numbers(text, "break")):
             try:
                 assert isinstance(read(noise()), list)
             except InputError as error:
@@ -88,7 +88,7 @@ def test_any_names_are_found_again_and_any_text_is_read_or_refused():
     "text", ["-1.5, 100, 250", "-1.5,100,250", "−1.5; 1e2; 250;", " -1.5 100\n250", "[-1.5, 100, 250]"]
 )
 def test_breaks_are_read(text):
-    assert read_breaks(text) == [-1.5, 100, 250]
+    assert read_numbers(text, "break") == [-1.5, 100, 250]
 
 
 def test_percentile_equal_and_manual_classes(run, ramp, small_tiles):

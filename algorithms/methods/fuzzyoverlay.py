@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.belief.fuzzy import OPERATORS, read_weights
+from ...core.belief.fuzzy import OPERATORS
 from ...core.report import styles
 from ...core.tasks.methods.fuzzyoverlay import fuzzy_overlay
 from .. import parameters as p
@@ -49,7 +49,7 @@ class FuzzyOverlay(Tool):
             run.path("OUTPUT"),
             operator=run.choice("OPERATOR"),
             gamma=run.number("GAMMA"),
-            weights=read_weights("; ".join(map(str, weights)) if isinstance(weights, (list, tuple)) else str(weights)),
+            weights="; ".join(map(str, weights)) if isinstance(weights, (list, tuple)) else str(weights),
             grid=read_grid(run),
             name=run.text("NAME"),
             job=run.job,

@@ -3,7 +3,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.errors import InputError
 from ...core.report import styles
 from ...core.tasks.prepare.bandratio import band_ratio
 from .. import parameters as p
@@ -38,12 +37,15 @@ class BandRatio(Tool):
         yield p.raster_output("OUTPUT", "Band ratio", "The numerator divided by the denominator.")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        source, usual = ("DENOMINATOR_INPUT", 1) if run.given("DENOMINATOR_INPUT") else ("INPUT", 2)
-        above = run.band("INPUT", run.integer("NUMERATOR"))
-        below = run.band(source, run.integer("DENOMINATOR") if run.given("DENOMINATOR") else usual)
-        if (above.file.path, above.index) == (below.file.path, below.index):
-            raise InputError(f"'{above.name}' is both numerator and denominator. Choose two different bands.")
-        name = run.text("NAME") or f"{above.name} / {below.name}"
-        written = band_ratio(run.job, above, below, run.path("OUTPUT"), name, read_grid(run))
+        written = band_ratio(
+            run.bands("INPUT"),
+            run.path("OUTPUT"),
+            numerator=run.integer("NUMERATOR"),
+            denominator=run.integer("DENOMINATOR") if run.given("DENOMINATOR") else None,
+            denominator_image=run.bands("DENOMINATOR_INPUT") or None,
+            grid=read_grid(run),
+            name=run.text("NAME"),
+            job=run.job,
+        )
         run.style("OUTPUT", written, styles.measurements(written))
         return {}

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.tasks.treat.buffer import buffer_classes
-from ...core.tasks.treat.regroup import regroup_classes
 from .. import parameters as p
 from ..run import Run
 from ..tool import Tool
@@ -42,12 +41,16 @@ class BufferClasses(Tool):
         yield p.number_output("BUFFER_DISTANCE", "Buffer distance used (m)")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        band, path, name = run.band("INPUT"), run.path("OUTPUT"), run.text("NAME")
-        if run.switch("APPLY"):
-            deposits = run.points("DEPOSITS") if run.given("DEPOSITS") else None
-            how = run.text("COVER"), run.text("CLASSES"), run.optional_number("DISTANCE")
-            written, distance = buffer_classes(run.job, band, path, name or f"{band.name} (buffered)", *how, deposits)
-        else:
-            written, distance = regroup_classes(run.job, band, path, name or band.name), 0.0
-        style_classes(run, written)
-        return {"BUFFER_DISTANCE": distance}
+        buffered = buffer_classes(
+            run.band("INPUT"),
+            run.path("OUTPUT"),
+            cover=run.text("COVER"),
+            classes=run.text("CLASSES"),
+            distance=run.optional_number("DISTANCE"),
+            deposits=run.points("DEPOSITS") if run.given("DEPOSITS") else None,
+            apply=run.switch("APPLY"),
+            name=run.text("NAME"),
+            job=run.job,
+        )
+        style_classes(run, buffered.written)
+        return {"BUFFER_DISTANCE": buffered.distance}

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.belief.fit import MOST_RANGES, PERCENTILE_CLASSES
-from ...core.belief.numbers import read_breaks
 from ...core.tasks.treat.classify import METHODS, classify
 from .. import parameters as p
 from ..run import Run
@@ -40,8 +39,15 @@ class Classify(Tool):
         yield p.raster_output("OUTPUT", "Classes", "Codes from 1, with each range as its name.")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        band = run.band("INPUT", run.integer("BAND"))
-        name = run.text("NAME") or f"{band.name} (classes)"
-        how = run.choice("METHOD"), run.integer("CLASSES"), read_breaks(run.text("BREAKS"))
-        style_classes(run, classify(run.job, band, run.path("OUTPUT"), name, *how, run.area("STUDY_AREA")))
+        written = classify(
+            run.band("INPUT", run.integer("BAND")),
+            run.path("OUTPUT"),
+            method=run.choice("METHOD"),
+            classes=run.integer("CLASSES"),
+            breaks=run.text("BREAKS"),
+            study_area=run.area("STUDY_AREA"),
+            name=run.text("NAME"),
+            job=run.job,
+        )
+        style_classes(run, written)
         return {}

@@ -3,7 +3,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.errors import InputError
 from ...core.tasks.treat.regroup import regroup_classes
 from .. import parameters as p
 from ..run import Run
@@ -36,11 +35,14 @@ class RegroupClasses(Tool):
         yield p.raster_output("OUTPUT", "Regrouped classes", "The classes, with each group as one.")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        band, name, groups, deposits = run.band("INPUT"), run.text("NAME"), "", None
-        if run.switch("APPLY"):
-            name, groups = name or f"{band.name.removesuffix(' (classes)')} (regrouped)", run.text("GROUPS")
-            if not (groups or run.given("DEPOSITS")):
-                raise InputError("List the groups to merge, or give deposits from which to propose them.")
-            deposits = None if groups else run.points("DEPOSITS")
-        style_classes(run, regroup_classes(run.job, band, run.path("OUTPUT"), name or band.name, groups, deposits))
+        written = regroup_classes(
+            run.band("INPUT"),
+            run.path("OUTPUT"),
+            groups=run.text("GROUPS"),
+            deposits=run.points("DEPOSITS") if run.given("DEPOSITS") else None,
+            apply=run.switch("APPLY"),
+            name=run.text("NAME"),
+            job=run.job,
+        )
+        style_classes(run, written)
         return {}

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ..counting.binning import Classes, Ranges
 from ..errors import InputError
+from ..numbers import as_number, plain_signs
 from ..wording import listed
-from .numbers import as_number, plain_signs
 
 SEPARATOR = re.compile(r"([,;=+\n])")
 SPAN = re.compile(r"(.+?)\s+to\s+(.+)|(\d+)\s*-\s*(\d+)")

@@ -10,10 +10,10 @@ import numpy as np
 
 from ..counting.binning import Binning, Classes, Ranges, just_below
 from ..errors import InputError
+from ..numbers import Interval, as_interval, as_number, as_stored
 from ..wording import counted
 from .classlist import ClassList
 from .model import ROUNDING, LayerBeliefs
-from .numbers import Interval, as_interval, as_number, as_stored
 
 
 class Opinion(NamedTuple):

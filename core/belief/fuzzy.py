@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -56,13 +55,3 @@ class Overlay(NamedTuple):
             if power > 0:
                 total += values * (1 - total)  # unlike 1 − Π(1 − μ), this keeps small sums apart
         return total**power * product ** (1 - power)
-
-
-def read_weights(text: str) -> list[float]:
-    """Such as '3, 2, 1' or '50% 30% 20%'. Decimal commas need semicolons or spaces between the weights."""
-    words = re.split(r"[;\s]+", re.sub(r",\s|[%\[\]()]", " ", text).strip(" ;,"))
-    words = words[0].split(",") if len(words) == 1 else [word.replace(",", ".") for word in words]
-    try:
-        return [float(word) for word in words if word]
-    except ValueError:
-        raise InputError(f"Cannot read the weights '{text}'. Give one number for each layer, as in 3, 2, 1.") from None

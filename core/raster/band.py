@@ -16,6 +16,7 @@ from osgeo import gdal
 
 from ..counting.cells import Cells
 from ..errors import InputError
+from ..numbers import as_stored
 from .classnames import stored_class_names
 from .crs import defined
 from .files import ArrayFile, RasterFile
@@ -70,6 +71,11 @@ class Band:
         return Grid(bounds[0], bounds[3], *sizes, 1, 1, self.crs).covering(bounds)
 
     @property
+    def source(self) -> tuple[Any, int]:
+        """Equal for two bands that are one and the same, however often it was opened."""
+        return self.file.path or id(self.file), self.index
+
+    @property
     def whole(self) -> Window:
         return Window(0, 0, self.height, self.width)
 
@@ -85,7 +91,7 @@ class Band:
             with np.errstate(over="ignore"):
                 values = values.astype(float) * self.scale + self.offset
         for low, high in self.excluded:
-            missing.append((values >= _as_stored(low, values.dtype)) & (values <= _as_stored(high, values.dtype)))
+            missing.append((values >= as_stored(low, values.dtype)) & (values <= as_stored(high, values.dtype)))
         missing = [mask for mask in missing if mask.any()]
         return Cells(values, reduce(np.logical_or, missing) if missing else None)
 
@@ -93,7 +99,7 @@ class Band:
         """Masks of nodata and fill values. The extremes cost little to find, and spare most comparisons."""
         masks = []
         low, high = float(values.min()), float(values.max())
-        nodata = math.nan if self.nodata is None else _as_stored(self.nodata, values.dtype)
+        nodata = math.nan if self.nodata is None else float(as_stored(self.nodata, values.dtype))
         if not -HUGE < low <= high < HUGE:
             masks.append(~(np.abs(values) < HUGE))
             low, high = float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
@@ -126,16 +132,10 @@ class Band:
             patches += [self.file.read(self.index, Window(row, column, *shape)) for column in corners[1].tolist()]
             release_cache()
         values = np.concatenate(patches).ravel()
-        suspects = [*USUAL_FILLS, math.nan if self.nodata is None else _as_stored(self.nodata, values.dtype)]
+        suspects = [*USUAL_FILLS, math.nan if self.nodata is None else as_stored(self.nodata, values.dtype)]
         real = values[(np.abs(values) < HUGE) & ~np.isin(values, suspects)]
         largest = np.iinfo(values.dtype).max if values.dtype.kind in "iu" else math.inf
         return (float(real.min()), float(real.max()), largest) if real.size else (0, 0, largest)
-
-
-def _as_stored(value: float, dtype: np.dtype) -> float:
-    """−1e32 in a Float32 band is not quite −1e32."""
-    with np.errstate(over="ignore"):
-        return float(dtype.type(value) if dtype.kind == "f" else value)
 
 
 def open_bands(path: str | Path, name: str | None = None, staged: Path | None = None) -> list[Band]:

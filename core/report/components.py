@@ -8,36 +8,22 @@ from typing import Any
 import numpy as np
 
 from ..multivariate.components import Components
-from ..raster.writing import Written
-from ..wording import listed, number, percent
+from ..tasks.prepare.components import ComponentScores
+from ..wording import number, percent
 from .page import Plot, Report, Table
 from .plots import BLUE, GREY, RED, literal, map_plot, tidy
-from .styles import Style
+from .styles import COLD_TO_HOT, Style, measurements
 
-WEAK_CONTRAST = 0.1  # the product of the two loadings, which is 0.5 at best
 MOST_SHOWN = 12  # components in the table, and layers in the plot
 
 
-def describe(components: Components, index: int) -> str:
-    loadings = components.loadings[index]
-    strongest = [f"{components.names[layer]} ({number(loadings[layer], 2)})" for layer in np.argsort(-abs(loadings))]
-    share = percent(components.shares[index])
-    return f"PC{index + 1} holds {share} of the variance. Its loadings are {listed(strongest, 6)}."
+def style_of(scores: ComponentScores) -> Style:
+    return measurements(scores.written, COLD_TO_HOT)
 
 
-def mineral_caution(components: Components, index: int, reflects: int, absorbs: int) -> list[str]:
-    if -components.loadings[index, reflects] * components.loadings[index, absorbs] >= WEAK_CONTRAST:
-        return []
-    return [
-        f"PC{index + 1} does not clearly set '{components.names[reflects]}' against '{components.names[absorbs]}', "
-        "so it may not show the mineral. About four bands, with only one where it absorbs, work best."
-    ]
-
-
-def components_report(
-    components: Components, shown: int, mineral: tuple[int, int] | None, written: Written, style: Style
-) -> Report:
-    verdict = [describe(components, shown)]
+def describe(scores: ComponentScores) -> Report:
+    components, shown, mineral = scores.components, scores.first, scores.mineral
+    verdict = [scores.summary()]
     if mineral:
         reflects, absorbs = (components.names[layer] for layer in mineral)
         verdict.append(f"It scores high where '{reflects}' is bright and '{absorbs}' is dark, as the mineral is.")
@@ -49,7 +35,7 @@ def components_report(
     report = Report("Principal components", verdict, figures)
     caption = f"Each component's share of the variance, and the strongest loadings of PC{shown + 1}."
     report.add("Variance and loadings", Plot(partial(_draw, components, shown), caption), _table(components, shown))
-    report.add("Map", map_plot(written, style, f"Scores of PC{shown + 1}, in classes of equal area."))
+    report.add("Map", map_plot(scores.written, style_of(scores), f"Scores of PC{shown + 1}, in classes of equal area."))
     return report
 
 

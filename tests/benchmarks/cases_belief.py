@@ -1,4 +1,3 @@
-from data import bands, shapes
 from harness import Case, in_job
 
 from prospectivity.core.belief.expert import Opinion
@@ -21,14 +20,6 @@ def case(name, tool, inputs, work, **options):
     )
 
 
-def band(inputs):
-    return bands([inputs["INPUT"]])[0]
-
-
-def deposits(inputs):
-    return shapes(inputs["DEPOSITS"]).points() if "DEPOSITS" in inputs else None
-
-
 def believe(job, inputs, path):
     study = Study(inputs.get("CATEGORICAL", []), inputs.get("CONTINUOUS", []), deposits=inputs["DEPOSITS"], job=job)
     study.fit(EvidentialBelief(operator=inputs.get("OPERATOR", "OR"))).predict(path)
@@ -42,7 +33,7 @@ def belief(name, given_as, layers, operator="OR", count=500, sizes=("large",)):
 
 
 def ranges(data):
-    return data.by_tool("ranges", lambda job, path: classify(job, *bands(data.measurements(1)), path, "Survey"))
+    return data.by_tool("ranges", lambda job, path: classify(data.measurements(1)[0], path, job=job))
 
 
 def combination(count, operator):
@@ -64,7 +55,8 @@ def buffering(name, choices):
         return {"INPUT": data.classes(1)[0], "COVER": "1 to 10" if data.side else "absent", **choices(data)}
 
     def work(job, given, path):
-        buffer_classes(job, band(given), path, "Rocks", given["COVER"], "", given.get("DISTANCE"), deposits(given))
+        proposal = {"distance": given.get("DISTANCE"), "deposits": given.get("DEPOSITS")}
+        buffer_classes(given["INPUT"], path, cover=given["COVER"], **proposal, job=job)
 
     return case(name, "bufferclasses", inputs, work)
 
@@ -91,13 +83,13 @@ CASES = [
         "percentiles",
         "classify",
         lambda data: {"INPUT": data.measurements(1)[0]},
-        lambda job, given, path: classify(job, band(given), path, "Survey"),
+        lambda job, given, path: classify(given["INPUT"], path, job=job),
     ),
     case(
         "proposed",
         "regroupclasses",
         lambda data: {"INPUT": ranges(data), "DEPOSITS": data.deposits()},
-        lambda job, given, path: regroup_classes(job, band(given), path, "Rocks", deposits=deposits(given)),
+        lambda job, given, path: regroup_classes(given["INPUT"], path, deposits=given["DEPOSITS"], job=job),
     ),
     buffering("5 cells", lambda data: {"DISTANCE": 5 * data.cell_size}),
     buffering("proposed", lambda data: {"DEPOSITS": data.deposits()}),

@@ -2,42 +2,18 @@
 
 import numpy as np
 import support
-from data import Large, Small, bands, shapes
+from data import Small
 from harness import Case, in_job
 from osgeo import gdal
 
-from prospectivity.core.belief.fuzzy import Overlay
 from prospectivity.core.raster.job import available_cores
 from prospectivity.core.raster.writing import creation_options
-from prospectivity.core.samples.assays import read_assays
 from prospectivity.core.tasks.methods.fuzzyoverlay import fuzzy_overlay
 from prospectivity.core.tasks.prepare.bandratio import band_ratio
-from prospectivity.core.tasks.prepare.components import Variables, find_components, write_scores
+from prospectivity.core.tasks.prepare.components import principal_components
 from prospectivity.core.tasks.prepare.filter import filter_band
-from prospectivity.core.tasks.prepare.interpolate import Gridding, interpolate
-from prospectivity.core.tasks.prepare.linedensity import line_density
 
 OPTIONS = creation_options(available_cores())
-
-
-def grid_of(data):
-    return bands([data.grid()])[0]
-
-
-def assay_values(count):
-    return np.random.default_rng(4).lognormal(1, 1, count).tolist()
-
-
-def samples(data, cells_each):
-    """Scattered over the grid, one to so many cells."""
-
-    def make(path):
-        grid = grid_of(data).grid
-        left, bottom, right, top = grid.bounds()
-        xy = np.random.default_rng(3).uniform((left, bottom), (right, top), (grid.width * grid.height // cells_each, 2))
-        support.write_features(path, [f"POINT ({x} {y})" for x, y in xy.tolist()], grid.crs, Au=assay_values(len(xy)))
-
-    return data.made(f"samples{cells_each}.gpkg", make)
 
 
 def memberships(data):
@@ -64,60 +40,10 @@ def peer(tool, parameters):
     return {tool: prepare}
 
 
-def density_case(name, cells, measure="length", part=lambda data: data, **options):
-    def parameters(data):
-        return {"INPUT": data.faults(), "GRID": data.grid(), "RADIUS": cells * data.cell_size, "MEASURE": measure}
-
-    def work(job, data, path):
-        data = part(data)
-        line_density(job, shapes(data.faults()), grid_of(data), path, name, cells * data.cell_size, measure)
-
-    return case(f"linedensity, {name}", lambda data: parameters(part(data)), work, **options)
-
-
-def capped(data):
-    """QGIS's own line density takes minutes on anything larger."""
-    return Large(min(data.side, 1500))
-
-
-def native_density(data):
-    return {"INPUT": capped(data).faults(), "RADIUS": 10 * data.cell_size, "PIXEL_SIZE": data.cell_size}
-
-
-def gridding_case(cells_each, reach):
-    def work(job, data, path):
-        points = shapes(samples(data, cells_each)).points()
-        assays = read_assays(assay_values(len(points.xy)), "Au")
-        interpolate(job, points, {"Au": assays}, grid_of(data), path, Gridding(reach * data.cell_size))
-
-    def ours(data):
-        source = samples(data, cells_each)
-        return {"INPUT": source, "FIELD": "Au", "GRID": data.grid(), "MAX_DISTANCE": reach * data.cell_size}
-
-    def theirs(data):
-        left, bottom, right, top = grid_of(data).grid.bounds()
-        return {
-            "INPUT": samples(data, cells_each),
-            "Z_FIELD": "Au",
-            "RADIUS": reach * data.cell_size,
-            "OPTIONS": "|".join(OPTIONS),
-            "EXTRA": f"-txe {left} {right} -tye {bottom} {top} -outsize {data.side} {data.side}",
-        }
-
-    name = f"interpolate, a sample to {cells_each} cells"
-    return case(name, ours, work, peers=peer("gdal:gridinversedistancenearestneighbor", theirs))
-
-
 def calculator(data):
     above, below = data.measurements(2)
     layers = {"INPUT_A": above, "BAND_A": 1, "INPUT_B": below, "BAND_B": 1}
     return {**layers, "FORMULA": "A/B", "RTYPE": 5, "OPTIONS": "|".join(OPTIONS)}
-
-
-def components(job, data, path):
-    variables = Variables.of(job, bands(data.measurements(6)))
-    found = find_components(job, variables)
-    write_scores(job, variables, found, {index: f"PC{index + 1}" for index in range(len(found.names))}, path)
 
 
 def gdal_kernel(data, out):
@@ -132,11 +58,14 @@ def gdal_kernel(data, out):
     return lambda: gdal.Translate(str(out / "kernel.tif"), vrt, creationOptions=OPTIONS).FlushCache()
 
 
-def filter_case(cells, **options):
+def filter_case(cells, kind="lowpass", **options):
+    def work(job, data, path):
+        filter_band(data.measurements(1)[0], path, kind=kind, radius=cells * data.cell_size, job=job)
+
     return case(
-        f"filter, radius of {cells} cells",
-        lambda data: {"INPUT": data.measurements(1)[0], "RADIUS": cells * data.cell_size},
-        lambda job, data, path: filter_band(job, *bands(data.measurements(1)), cells * data.cell_size, path, "trend"),
+        f"filter, {kind}, radius of {cells} cells",
+        lambda data: {"INPUT": data.measurements(1)[0], "FILTER": kind, "RADIUS": cells * data.cell_size},
+        work,
         **options,
     )
 
@@ -145,7 +74,7 @@ def overlay_case(operator, **options):
     return case(
         f"fuzzyoverlay, {operator}",
         lambda data: {"INPUTS": memberships(data), "OPERATOR": operator},
-        lambda job, data, path: fuzzy_overlay(job, bands(memberships(data)), Overlay(operator), path, operator),
+        lambda job, data, path: fuzzy_overlay(memberships(data), path, operator=operator, job=job),
         **options,
     )
 
@@ -156,25 +85,21 @@ def cell_minimum(data):
 
 
 CASES = [
-    density_case("per cell", 0),
-    density_case("radius of 10 cells", 10),
-    density_case(
-        "on 1,500² at most", 10, part=capped, sizes=("large",), peers=peer("native:linedensity", native_density)
-    ),
-    density_case("radius of 50 cells", 50, sizes=("large",)),
-    density_case("intersections", 10, "intersections"),
-    gridding_case(400, 50),
-    gridding_case(50, 15),
     case(
         "bandratio",
         lambda data: dict(zip(("INPUT", "DENOMINATOR_INPUT"), data.measurements(2))),
-        lambda job, data, path: band_ratio(job, *bands(data.measurements(2)), path, "ratio"),
+        lambda job, data, path: band_ratio(data.measurements(2), path, job=job),
         peers=peer("gdal:rastercalculator", calculator),
     ),
-    case("principalcomponents, 6 layers", lambda data: {"INPUTS": data.measurements(6)}, components),
+    case(
+        "principalcomponents, 6 layers",
+        lambda data: {"INPUTS": data.measurements(6)},
+        lambda job, data, path: principal_components(data.measurements(6), path, job=job),
+    ),
     filter_case(10, peers={"GDAL's VRT kernel": gdal_kernel}),
     filter_case(50, sizes=("large",)),
     filter_case(500, sizes=("large",)),
+    filter_case(10, "singularity"),
     overlay_case("AND", peers=peer("native:cellstatistics", cell_minimum)),
     overlay_case("gamma", sizes=("large",)),
 ]

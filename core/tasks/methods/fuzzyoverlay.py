@@ -9,6 +9,7 @@ import numpy as np
 
 from ...belief.fuzzy import Overlay
 from ...errors import InputError
+from ...numbers import read_numbers
 from ...raster.grid import Window
 from ...raster.job import Job, working
 from ...raster.stack import Stack, align_bands
@@ -25,7 +26,7 @@ def fuzzy_overlay(
     *,
     operator: str = "AND",
     gamma: float = 0.9,
-    weights: Sequence[float] = (),
+    weights: Sequence[float] | str = (),
     grid: Raster | None = None,
     name: str = "",
     job: Job | None = None,
@@ -34,10 +35,12 @@ def fuzzy_overlay(
 
     operator: 'AND', 'OR', 'product', 'sum', 'gamma' or 'weighted'.
     gamma: from 0, which gives the product, to 1, which gives the sum.
-    weights: one per layer, for the weighted mean.
+    weights: one per layer, for the weighted mean. Text such as '3, 2, 1' or '50% 30% 20%' serves too.
 
     The result is nodata wherever a layer is: leaving the layer out there would raise AND, the product and gamma.
     """
+    if isinstance(weights, str):
+        weights = read_numbers(weights.replace("%", " "), "weight", decimal_commas=True)
     with working(job) as job:
         bands, overlay = as_bands(job, memberships), Overlay(operator, gamma, weights)
         if len(bands) < 2:

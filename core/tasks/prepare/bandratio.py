@@ -3,24 +3,46 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from ...raster.band import Band
+from ...errors import InputError
 from ...raster.grid import Window
-from ...raster.job import Job
+from ...raster.job import Job, working
 from ...raster.scene import without_border
 from ...raster.stack import Stack, align_bands
 from ...raster.writing import RasterOutput, Written, write_raster
+from ..rasters import FilePath, Raster, Rasters, as_band, destination
 
 
 def band_ratio(
-    job: Job, numerator: Band, denominator: Band, path: str | Path, name: str, grid: Band | None = None
+    image: Rasters,
+    output: FilePath | None = None,
+    *,
+    numerator: int = 1,
+    denominator: int | None = None,
+    denominator_image: Rasters | None = None,
+    grid: Raster | None = None,
+    name: str = "",
+    job: Job | None = None,
 ) -> Written:
-    """Nodata where either band is, or the denominator is 0. The bands are aligned first and divided after."""
-    bands = align_bands(job, without_border(job, [numerator, denominator]), grid)
-    return write_raster(job, bands.grid, RasterOutput(path, [name]), partial(_ratios, bands), bands.sources)
+    """Divide one band by another, such as ASTER 4 by 6 for clay alteration.
+
+    numerator, denominator: band numbers, from 1. The denominator is by default band 2 of the image, or band 1 of
+        `denominator_image` if it has a raster of its own.
+    grid: a raster whose cells the result takes. The bands are aligned first and divided after.
+
+    The ratio is nodata where either band is, or the denominator is 0.
+    """
+    with working(job) as job:
+        above = as_band(job, image, numerator)
+        below_in, usual = (image, 2) if denominator_image is None else (denominator_image, 1)
+        below = as_band(job, below_in, usual if denominator is None else denominator)
+        if above.source == below.source:
+            raise InputError(f"'{above.name}' is both numerator and denominator. Choose two different bands.")
+        bands = align_bands(job, without_border(job, [above, below]), None if grid is None else as_band(job, grid))
+        ratio = RasterOutput(destination(output, "ratio"), [name or f"{above.name} / {below.name}"])
+        return write_raster(job, bands.grid, ratio, partial(_ratios, bands), bands.sources)
 
 
 def _ratios(bands: Stack, window: Window) -> np.ndarray:

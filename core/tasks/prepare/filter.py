@@ -1,146 +1,66 @@
-"""Low-pass and high-pass filters, sized in metres."""
+"""Low-pass and high-pass filters and the local singularity index, sized in metres."""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from ...raster.align import Reader
-from ...raster.band import Band
+from ...errors import InputError, check_choice
+from ...geophysics.singularity import singularity_index
+from ...raster.align import in_fixed_windows
 from ...raster.grid import Window
-from ...raster.job import Job
-from ...raster.library import release_cache
-from ...raster.reach import require_reach
+from ...raster.job import Job, working
+from ...raster.reach import cell_size, require_reach
+from ...raster.smoothing import Smoother, gaussian_smoother
 from ...raster.stack import Stack, align_bands
 from ...raster.writing import RasterOutput, Written, write_raster
+from ...wording import number
+from ..rasters import FilePath, Raster, as_band, destination
 
-PASSES = ("lowpass", "highpass")
-REACH = 4  # standard deviations
-BLOCKS_PER_DEVIATION = 6  # at least, where cells are pooled
-LARGEST_BLOCK = 512  # cells along a side
-READ_AT_ONCE = 512, 2048  # cells
-WIDEST_HALO = 128  # cells; beyond it, pooling everything once costs less than reading every tile's surroundings
-MOST_HELD = 1 << 21  # blocks
+FILTERS = {"lowpass": "low-pass", "highpass": "high-pass", "singularity": "singularity"}
+USUAL_RADIUS = 10  # cells
+WIDEST_SINGULARITY = 250  # cells
+SINGULARITY_WINDOW = (256, 512)
 
 
 def filter_band(
-    job: Job, band: Band, radius: float, path: str | Path, name: str, kind: str = "lowpass", grid: Band | None = None
+    raster: Raster,
+    output: FilePath | None = None,
+    *,
+    kind: str = "lowpass",
+    radius: float | None = None,
+    grid: Raster | None = None,
+    band: int = 1,
+    name: str = "",
+    job: Job | None = None,
 ) -> Written:
-    """The low-pass is Σ w·value / Σ w over the cells with data, and the high-pass is the value less that.
+    """Separate a survey's regional trend from its local anomalies.
 
-    w is a Gaussian of the ground distance, with σ = `radius` / 2: the spread of a circle of that radius in metres.
-    From σ = 12 cells, blocks of up to σ / 6 are pooled first, so that time doesn't grow with the radius.
+    kind: 'lowpass' is Σ w·value / Σ w over the cells with data, where w is a Gaussian of the ground distance with
+        σ = radius / 2, the spread of a circle of that radius. 'highpass' is the value less that. 'singularity' is
+        Cheng's (2007) index α in mean ∝ size^(α − 2), over squares from one cell up to the radius either way. It is
+        below 2 where the ground is enriched against its surroundings, and needs values above 0.
+    radius: in metres. By default ten cells. For the singularity index, from one cell to 250.
+    grid: a raster whose cells the result takes.
     """
-    layers = align_bands(job, [band], grid)
-    require_reach(layers.grid, radius, "The radius")
-    heights, widths = layers.grid.cell_metres
-    sigmas = radius / 2 / heights, radius / 2 / np.maximum(widths, widths.max() / 20)  # finite at the poles
-    side = int(np.clip(min(sigma.min() for sigma in sigmas) // BLOCKS_PER_DEVIATION, 1, LARGEST_BLOCK))
-    blocks = _Blocks(layers.layers[0].reader, layers.grid.whole, side)
-    if side > 1 and REACH * sigmas[0].max() > WIDEST_HALO and math.prod(blocks.whole.shape) <= MOST_HELD:
-        blocks = blocks.held(job)
-    smoother = _Smoother(blocks, *(sigma[::side] / side for sigma in sigmas))
-    task = partial(_filtered, layers, smoother, kind == "highpass")
-    return write_raster(job, layers.grid, RasterOutput(path, [name]), task, layers.sources)
+    check_choice(kind, list(FILTERS))
+    with working(job) as job:
+        source = as_band(job, raster, band)
+        layers = align_bands(job, [source], None if grid is None else as_band(job, grid))
+        radius = USUAL_RADIUS * cell_size(layers.grid) if radius is None else radius
+        require_reach(layers.grid, radius, "The radius")
+        if kind == "singularity":
+            task, unit = partial(_singularity, layers, _reach_in_cells(layers, radius)), ""
+        else:
+            smoother = gaussian_smoother(job, layers.layers[0].reader, layers.grid, radius / 2)
+            task, unit = partial(_filtered, layers, smoother, kind == "highpass"), source.unit
+        name = name or f"{source.name}, {FILTERS[kind]} {number(radius)} m"
+        result = RasterOutput(destination(output, kind), [name], metadata={"unit": unit} if unit else {})
+        return write_raster(job, layers.grid, result, task, layers.sources)
 
 
-@dataclass(frozen=True)
-class _Blocks:
-    """The sum of the values, and their number, in square blocks of cells. Windows count blocks."""
-
-    reader: Reader
-    cells: Window
-    side: int
-    totals: np.ndarray | None = None  # of the whole grid, once held
-
-    @property
-    def whole(self) -> Window:
-        return Window(0, 0, -(-self.cells.height // self.side), -(-self.cells.width // self.side))
-
-    def read(self, window: Window) -> np.ndarray:
-        result = np.zeros((2, *window.shape))
-        for part in self._parts(window):
-            values = self._pool(part) if self.totals is None else self.totals[(..., *part.within(self.whole))]
-            result[(..., *part.within(window))] = values
-        return result
-
-    def held(self, job: Job) -> _Blocks:
-        totals, parts = np.zeros((2, *self.whole.shape)), self._parts(self.whole)
-        for part, values in zip(parts, job.map(self._pool, parts)):
-            totals[(..., *part.within(self.whole))] = values
-        return replace(self, totals=totals)
-
-    def _parts(self, window: Window) -> list[Window]:
-        on_grid = window.overlap(self.whole)
-        shape = [max(size // self.side, 1) for size in READ_AT_ONCE]
-        return [part for fixed in window.split(*shape) if on_grid and (part := fixed.overlap(on_grid))]
-
-    def _pool(self, window: Window) -> np.ndarray:
-        cells = self.reader.read(Window(*(self.side * size for size in window)))
-        release_cache()
-        present = cells.present()
-        values = cells.values if cells.missing is None else np.where(present, cells.values, 0)
-        if self.side == 1:
-            return np.array([values, present], float)
-        rows = [part.reshape(window.height, self.side, -1).sum(axis=1, dtype=float) for part in (values, present)]
-        return np.reshape(rows, (2, *window.shape, self.side)).sum(axis=3)
-
-
-@dataclass(frozen=True)
-class _Smoother:
-    blocks: _Blocks
-    down: np.ndarray  # σ in blocks, for each row of them
-    across: np.ndarray
-
-    def means(self, window: Window) -> np.ndarray:
-        """In each cell; interpolated between the centres of blocks."""
-        side = self.blocks.side
-        if side == 1:
-            return self._block_means(window)
-        rows, columns = (
-            (np.arange(first, first + size) + 0.5) / side - 0.5 for first, size in zip(window[:2], window.shape)
-        )
-        top, left = math.floor(rows[0]), math.floor(columns[0])
-        around = Window(top, left, math.floor(rows[-1]) + 2 - top, math.floor(columns[-1]) + 2 - left)
-        return _between(_between(self._block_means(around).T, columns, left).T, rows, top)
-
-    def _block_means(self, window: Window) -> np.ndarray:
-        rows = np.arange(window.row, window.row + window.height)
-        down, across = (
-            _gaussians(sigmas, rows, size) for sigmas, size in zip((self.down, self.across), self.blocks.whole.shape)
-        )
-        sums, counts = self.blocks.read(window.grown(down.shape[1] // 2, across.shape[1] // 2))
-        sums = _convolved(sums, down, across)
-        if counts.min() == counts.max():
-            counts = counts[:, : across.shape[1] + 1]  # no gaps, so every column would come out the same
-            return sums / np.maximum(_convolved(counts, down, across)[:, :1], 1e-300)
-        return sums / np.maximum(_convolved(counts, down, across), 1e-300)
-
-
-def _gaussians(sigmas: np.ndarray, rows: np.ndarray, longest: int) -> np.ndarray:
-    """One kernel per row, since cells narrow towards the poles of a geographic grid."""
-    reach = min(math.ceil(REACH * sigmas.max()), longest)
-    return np.exp(-((np.arange(-reach, reach + 1) / sigmas.take(rows, mode="clip")[:, None]) ** 2) / 2)
-
-
-def _convolved(values: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
-    """Without the halo. Unlike BLAS or an FFT, einsum rounds alike in every tile."""
-    values = np.einsum("rck,rk->rc", sliding_window_view(values, down.shape[1], axis=0), down)
-    return np.einsum("rck,rk->rc", sliding_window_view(values, across.shape[1], axis=1), across)
-
-
-def _between(values: np.ndarray, positions: np.ndarray, first: int) -> np.ndarray:
-    """Linear interpolation between rows that are numbered from `first`."""
-    below = np.floor(positions).astype(np.intp)
-    return values[below - first] + np.diff(values, axis=0)[below - first] * (positions - below)[:, None]
-
-
-def _filtered(layers: Stack, smoother: _Smoother, residual: bool, window: Window) -> np.ndarray:
+def _filtered(layers: Stack, smoother: Smoother, residual: bool, window: Window) -> np.ndarray:
     (cells,), missing = layers.read_whole(window)
     if missing.all():
         return np.full(window.shape, np.nan, np.float32)
@@ -148,4 +68,33 @@ def _filtered(layers: Stack, smoother: _Smoother, residual: bool, window: Window
     trend = smoother.means(window).astype(values.dtype)
     result = (values - trend if residual else trend).astype(np.float32, copy=False)
     np.copyto(result, np.nan, where=missing)
+    return result
+
+
+def _reach_in_cells(layers: Stack, radius: float) -> tuple[int, int]:
+    """Rows and columns."""
+    height, width = (float(sizes.mean()) for sizes in layers.grid.cell_metres)
+    if radius > (limit := WIDEST_SINGULARITY * min(height, width)):
+        raise InputError(
+            f"The radius is {number(radius)} m, but the singularity index reaches {WIDEST_SINGULARITY} cells at most, "
+            f"which is {number(limit)} m. Give a smaller radius, or a coarser study grid."
+        )
+    return max(round(radius / height), 1), max(round(radius / width), 1)
+
+
+def _singularity(layers: Stack, reach: tuple[int, int], window: Window) -> np.ndarray:
+    (layer,) = layers.layers
+
+    def index(fixed: Window) -> np.ndarray:
+        values = layer.reader.read(fixed.grown(*reach)).floats(float)
+        if (lowest := np.fmin.reduce(values, None)) < 0:
+            raise InputError(
+                f"'{layer.name}' holds {number(lowest)}, but the singularity index needs amounts above 0. Give "
+                "concentrations and not their logarithms, or for magnetics the analytic signal."
+            )
+        return singularity_index(values, reach)
+
+    # Running sums round by where they start, so they start at the same places whatever the tiles.
+    result = in_fixed_windows(window, SINGULARITY_WINDOW, layers.grid, index, np.float32(np.nan))
+    np.copyto(result, np.nan, where=layers.outside(window))
     return result

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +11,16 @@ import numpy as np
 from ...errors import InputError
 from ...raster.band import Band
 from ...raster.grid import Window
-from ...raster.job import Job
+from ...raster.job import Job, working
 from ...raster.lineage import inherited
 from ...raster.shapes import Points
 from ...raster.writing import Written, write_raster
 from ...wording import counted, listed, number
+from ..rasters import FilePath, Raster, as_band, destination
+from ..vectors import Deposits, as_deposits
 from .classmap import ClassMap, class_output, read_classes
 from .nearestunit import MAX_REACH, SLACK, NearestUnit, shortest_side
+from .regroup import regroup_classes
 
 SEARCHES = (8, 32, 128, MAX_REACH)  # cells around a deposit, each for those that the last left without a unit
 
@@ -27,42 +29,58 @@ class Buffered(NamedTuple):
     written: Written
     distance: float  # metres
 
+    def __fspath__(self) -> str:
+        return self.written.path
+
 
 def buffer_classes(
-    job: Job,
-    band: Band,
-    path: str | Path,
-    name: str,
+    raster: Raster,
+    output: FilePath | None = None,
+    *,
     cover: str,
     classes: str = "",
     distance: float | None = None,
-    deposits: Points | None = None,
+    deposits: Deposits | None = None,
+    apply: bool = True,
+    name: str = "",
+    job: Job | None = None,
 ) -> Buffered:
-    """Cover within `distance` metres of one of `classes` becomes the class 'NAME buffer' of the nearest.
+    """Extend mapped units beneath cover. Cover near a unit becomes the class 'NAME buffer', and the nearest unit wins.
 
-    `cover` and `classes` list names or codes. Deposits propose what is left out: the units that host one or lie nearest
-    to one in cover, and the whole number of cells that reaches them all. Without deposits, every unit is buffered.
+    cover, classes: names or codes of the cover and of the units to buffer, such as 'alluvium, colluvium'.
+    distance: in metres between cell centres, from one cell to 500.
+    deposits: they propose what is left out: the units that host one or lie nearest to one in cover, and the whole
+        number of cells that reaches them all. Without deposits or `classes`, every unit is buffered.
+    apply: False copies the classes unchanged, to compare maps with and without the treatment.
     """
-    deposits = None if classes and distance is not None else deposits
-    _check(band, cover, distance, deposits)
-    source = read_classes(job, band, deposits)
-    is_cover, units = _choose(source, cover, classes)
-    if deposits is not None:
-        nearest, reach = _nearest_to_deposits(job, source, is_cover, units)
-        units = units if classes else np.union1d(units[source.deposit_counts()[units] > 0], nearest)
-        distance = reach if distance is None else distance
+    if not apply:
+        return Buffered(regroup_classes(raster, output, apply=False, name=name, job=job), 0.0)
+    if classes and distance is not None:
+        deposits = None  # nothing is left to propose
+    with working(job, steps=2 if deposits is None else 3) as job:
+        band, points = as_band(job, raster), None if deposits is None else as_deposits(job, deposits)
+        _check(band, cover, distance, points)
+        source = read_classes(job, band, points)
+        is_cover, units = _choose(source, cover, classes)
+        if points is not None:
+            nearest, reach = _nearest_to_deposits(job, source, is_cover, units)
+            units = units if classes else np.union1d(units[source.deposit_counts()[units] > 0], nearest)
+            distance = reach if distance is None else distance
+        distance = distance or 0.0
+        units = units if distance else units[:0]
 
-    labels, codes = source.classes.labels(), [row["class"] for row in source.classes.describe()]
-    buffers = {code: f"{labels[unit]} buffer" for code, unit in enumerate(units, max(codes) + 1) if distance}
-    if buffers:
-        job.info(f"Buffered {listed([labels[unit] for unit in units], 25)} by {number(distance or 0)} m.")
-    else:
-        job.warn(f"No deposit lies in the cover of '{band.name}' within reach of a unit, so nothing was buffered.")
-    output = class_output(path, name, {**dict(zip(codes, labels)), **buffers}, inherited([band], deposits is not None))
-    search = _search(source, units[: len(buffers)], distance or 0)
-    kept, added = np.array([*codes, output.nodata], output.dtype), np.array(list(buffers), output.dtype)
-    task = partial(_buffer_tile, search, is_cover, kept, added)
-    return Buffered(write_raster(job, search.grid, output, task, [search.reader, search]), distance or 0)
+        labels, codes = source.classes.labels(), [row["class"] for row in source.classes.describe()]
+        buffers = {code: f"{labels[unit]} buffer" for code, unit in enumerate(units, max(codes) + 1)}
+        if buffers:
+            job.info(f"Buffered {listed([labels[unit] for unit in units], 25)} by {number(distance)} m.")
+        else:
+            job.warn(f"No deposit lies in the cover of '{band.name}' within reach of a unit, so nothing was buffered.")
+        names, metadata = {**dict(zip(codes, labels)), **buffers}, inherited([band], points is not None)
+        result = class_output(destination(output, "buffered"), name or f"{band.name} (buffered)", names, metadata)
+        search = _search(source, units, distance)
+        kept, added = np.array([*codes, result.nodata], result.dtype), np.array(list(buffers), result.dtype)
+        task = partial(_buffer_tile, search, is_cover, kept, added)
+        return Buffered(write_raster(job, search.grid, result, task, [search.reader, search]), distance)
 
 
 def _check(band: Band, cover: str, distance: float | None, deposits: Points | None) -> None:
@@ -127,8 +145,8 @@ def _keys_at(search: NearestUnit, cells: np.ndarray) -> np.ndarray:
 def _buffer_tile(
     search: NearestUnit, is_cover: np.ndarray, kept: np.ndarray, added: np.ndarray, window: Window
 ) -> np.ndarray:
-    own, keys = search.around(window)
-    result = kept.take(own, mode="clip")
-    buffered = is_cover.take(own, mode="clip") & (keys < search.out_of_reach)
+    codes, keys = search.around(window)
+    result = kept.take(codes, mode="clip")
+    buffered = is_cover.take(codes, mode="clip") & (keys < search.out_of_reach)
     result[buffered] = added[search.unit(keys[buffered])]
     return result

@@ -3,36 +3,55 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 
 from ...belief.classlist import Group
 from ...belief.grouping import merge, propose_groups
 from ...errors import InputError
-from ...raster.band import Band
-from ...raster.job import Job
+from ...raster.job import Job, working
 from ...raster.lineage import inherited
-from ...raster.shapes import Points
 from ...raster.writing import Written
 from ...wording import listed
+from ..rasters import FilePath, Raster, as_band, destination
+from ..vectors import Deposits, as_deposits
 from .classmap import ClassMap, class_output, read_classes, recode
 
 
 def regroup_classes(
-    job: Job, band: Band, path: str | Path, name: str, groups: str = "", deposits: Points | None = None
+    raster: Raster,
+    output: FilePath | None = None,
+    *,
+    groups: str = "",
+    deposits: Deposits | None = None,
+    apply: bool = True,
+    name: str = "",
+    job: Job | None = None,
 ) -> Written:
-    """`groups` is text such as 'v01, v02; cover = 9, 10'. Without it they are proposed from any deposits.
+    """Merge classes, so that each holds enough deposits for its belief or weight to mean something.
 
-    With neither, the classes are copied as they are.
+    groups: names or codes, such as 'v01, v02; 1 to 8; cover = 9, 10'. Other classes stay as they are.
+    deposits: without `groups`, neighbouring ranges are merged until barren and fertile ones no longer alternate
+        (Carranza et al., 2008). Give only training deposits.
+    apply: False copies the classes unchanged, to compare maps with and without the treatment.
     """
-    proposed = not groups.strip() and deposits is not None
-    source = read_classes(job, band, deposits if proposed else None)
-    chosen = _proposed(job, source) if proposed else _typed(source, groups)
-    merged = merge(source.classes, chosen, source.ranges, ordered=proposed or source.ranges is not None)
-    labels = source.classes.labels()
-    for members, _ in chosen:
-        job.info(f"'{merged.names[merged.codes[members[0]]]}' is made of {listed([labels[i] for i in members], 25)}.")
-    output = class_output(path, name, merged.names, inherited([band], proposed), merged.ranges)
-    return recode(job, source.survey.stack, source.classes, merged.codes, output)
+    if apply and not groups.strip() and deposits is None:
+        raise InputError("List the groups to merge, or give deposits from which to propose them.")
+    with working(job, steps=2) as job:
+        band = as_band(job, raster)
+        if apply and deposits is not None and not groups.strip():
+            source = read_classes(job, band, as_deposits(job, deposits))
+            chosen, proposed = _proposed(job, source), True
+        else:
+            source = read_classes(job, band)
+            chosen, proposed = _typed(source, groups if apply else ""), False
+        merged = merge(source.classes, chosen, source.ranges, ordered=proposed or source.ranges is not None)
+        labels = source.classes.labels()
+        for members, _ in chosen:
+            parts = listed([labels[member] for member in members], 25)
+            job.info(f"'{merged.names[merged.codes[members[0]]]}' is made of {parts}.")
+        name = name or (f"{band.name.removesuffix(' (classes)')} (regrouped)" if apply else band.name)
+        path = destination(output, "regrouped")
+        result = class_output(path, name, merged.names, inherited([band], proposed), merged.ranges)
+        return recode(job, source.survey.stack, source.classes, merged.codes, result)
 
 
 def _typed(source: ClassMap, text: str) -> list[Group]:

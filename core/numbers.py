@@ -1,4 +1,4 @@
-"""Numbers, breaks and ranges as users type them."""
+"""Numbers, breaks and ranges as users type them, and as rasters store them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
+from .errors import InputError
 
 SIGNS = str.maketrans({"−": "-", "–": "-", "—": "-", "≤": "<=", "≥": ">="})
 NUMBER = r"[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?|\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -47,21 +47,26 @@ def as_interval(text: str) -> Interval | None:
     return None
 
 
-def read_breaks(text: str) -> list[float]:
-    """From '100, 250, 500'. Semicolons and spaces separate as well."""
+def read_numbers(text: str, noun: str, decimal_commas: bool = False) -> list[float]:
+    """From '100, 250, 500'. Semicolons and spaces separate as well. `noun` names one of them in errors.
+
+    '1,5 3' may be two numbers or three, so `decimal_commas` suits only a list whose length is checked.
+    """
     words = [word for part in re.split(r"[;\s]+", plain_signs(text).strip("[]()")) if (word := part.strip(","))]
+    if decimal_commas and len(words) > 1:
+        words = [word.replace(",", ".") for word in words]
     for word in words:
         if re.search(r",0\d", word) or (len(words) > 1 and re.fullmatch(r"-?\d+(,\d+)+(\.\d+)?", word)):
             raise InputError(
-                f"The comma in the break '{word}' is ambiguous. Use a decimal point, no thousands separators, and a "
-                "comma and a space between breaks."
+                f"The comma in the {noun} '{word}' is ambiguous. Use a decimal point, no thousands separators, and a "
+                f"comma and a space between {noun}s."
             )
-    breaks = []
+    numbers = []
     for item in (item for word in words for item in word.split(",") if item):
         if (value := as_number(item)) is None:
-            raise InputError(f"The break '{item}' is no number. Write breaks without units, as in 100, 250, 500.")
-        breaks.append(value)
-    return breaks
+            raise InputError(f"The {noun} '{item}' is no number. Write {noun}s without units, as in 1, 2.5, 10.")
+        numbers.append(value)
+    return numbers
 
 
 def as_stored(limits: Any, dtype: np.dtype) -> np.ndarray:
