@@ -6,7 +6,7 @@ from pytest import approx
 from support import box, qgis_process, read_table, read_text, reference, write_deposits, write_features, write_raster
 
 from prospectivity.core.learning.success import SuccessCurve
-from prospectivity.core.validation.skill import Skill, _student, bootstrap_blocks
+from prospectivity.core.validation.skill import Skill, bootstrap_blocks
 
 SHAPE = 90, 110
 SCALES = {
@@ -131,11 +131,6 @@ def test_refusals(run, tmp_path, ramp):
     run.fails("None of the 1 point of 'far'", "validate", MAPS=[ramp[1]], DEPOSITS=far)
     empty = write_raster(tmp_path / "empty.tif", np.full((100, 100), np.nan))
     run.fails("a score in 'empty'", "validate", MAPS=[ramp[1], empty], DEPOSITS=ramp[2])
-
-
-def test_students_t():
-    stats = pytest.importorskip("scipy.stats")
-    assert [_student(freedom) for freedom in (2, 5, 30)] == approx(stats.t.ppf(0.975, [2, 5, 30]), rel=0.01)
 
 
 def test_smooth_noise_is_rarely_significant():

@@ -23,10 +23,19 @@ class Skill(NamedTuple):
     ranks: np.ndarray  # per deposit, the share of the area that scores worse, and half of that which ties
     blocks: np.ndarray  # per deposit, from `bootstrap_blocks`
     roc_auc: float
+    chance_variance: float = 0.0  # of the AUC of unrelated maps that are as smooth as this one
+    permissive_auc: float = math.nan  # within the ground that could hold a deposit at all
 
     @property
     def auc(self) -> float:
         return self.curve.auc
+
+    @property
+    def search_area(self) -> float:
+        """The share of the ground, best first, that holds half the deposits."""
+        area, deposits = self.curve.points()
+        reached = np.searchsorted(deposits, 0.5 - 1e-9)
+        return float(np.interp(0.5, deposits[reached - 1 : reached + 1], area[reached - 1 : reached + 1]))
 
     def interval(self) -> tuple[float, float]:
         """The AUC's 95 % interval, taken on the logit scale so that it stays within 0 and 1."""
@@ -34,7 +43,11 @@ class Skill(NamedTuple):
         # One more deposit at chance, or a handful that all tie would give certainty.
         half = margin(self.ranks, self.blocks, (auc - 0.5) / len(self.ranks))
         odds_factor = math.exp(min(half / (auc * (1 - auc)), 700))
-        return auc / (auc + (1 - auc) * odds_factor), auc / (auc + (1 - auc) / odds_factor)
+        low, high = auc / (auc + (1 - auc) * odds_factor), auc / (auc + (1 - auc) / odds_factor)
+        # Wilson's interval, for as many observations as give the variance that chance has.
+        spread = 4 * self.chance_variance * 1.96**2
+        centre, reach = auc + spread / 2, math.sqrt(spread * auc * (1 - auc) + spread**2 / 4)
+        return min(low, (centre - reach) / (1 + spread)), max(high, (centre + reach) / (1 + spread))
 
     def crossing(self) -> float:
         """The share of the area at which the prediction-area curves cross: there it adds up to 1 with the deposits'."""
@@ -48,6 +61,45 @@ class Skill(NamedTuple):
         return {**row, **captures, "crossing_area": self.crossing()}
 
 
+class SortedScores:
+    """A sample of a map's cells, against which other scores are ranked. `areas` say how much each cell counts."""
+
+    def __init__(self, scores: np.ndarray) -> None:
+        self._distinct, self._index = np.unique(scores, return_inverse=True)
+
+    def spans(self, scores: np.ndarray, areas: np.ndarray) -> np.ndarray:
+        """Two rows: the shares of the area that score better than each, and no worse. NaN without any area."""
+        worse = np.append(0, np.cumsum(np.bincount(self._index, areas)))
+        ends = [np.searchsorted(self._distinct, scores, side) for side in ("right", "left")]
+        return 1 - worse[np.array(ends)] / (worse[-1] or np.nan)
+
+    def ranks(self, scores: np.ndarray, areas: np.ndarray) -> np.ndarray:
+        """The share of the area that scores worse than each, and half of that which ties."""
+        return 1 - self.spans(scores, areas).mean(axis=0)
+
+    def cell_ranks(self, areas: np.ndarray) -> np.ndarray:
+        return mid_ranks(np.bincount(self._index, areas))[self._index]
+
+
+def pooled_skill(spans: np.ndarray, deposit: np.ndarray, blocks: np.ndarray, cells: float) -> Skill:
+    """From `SortedScores.spans` on any number of maps of that many `cells`. `deposit` says whose each span is.
+
+    A deposit is found evenly across the ground that ties with it, which is at least its own cell.
+    """
+    tested, deposit, times = np.unique(deposit, return_inverse=True, return_counts=True)
+    width = np.maximum(spans[1] - spans[0], 1 / cells)
+    start = np.clip(spans.mean(axis=0) - width / 2, 0, 1 - width)
+    rate = 1 / (width * times[deposit])
+    knots, at = np.unique(np.concatenate([start, start + width, [0, 1]]), return_inverse=True)
+    density = np.cumsum(np.bincount(at, np.concatenate([rate, -rate, [0, 0]])))[:-1]
+    curve = SuccessCurve(np.diff(knots) * cells, np.maximum(density, 0) * np.diff(knots))
+    ranks = np.bincount(deposit, 1 - start - width / 2) / times
+    # The deposits' own cells rank among themselves at chance, and the ROC leaves them out.
+    hosts = len(tested) / cells
+    roc_auc = min(max((curve.auc - hosts / 2) / (1 - hosts), 0), 1) if hosts < 1 else math.nan
+    return Skill(curve, ranks, np.unique(blocks[tested], return_inverse=True)[1], roc_auc)
+
+
 def bootstrap_blocks(places: np.ndarray) -> np.ndarray:
     return np.unique(Blocks.holding(places, BOOTSTRAP_BLOCKS).of(places), return_inverse=True)[1]
 
@@ -58,18 +110,15 @@ def margin(values: np.ndarray, blocks: np.ndarray, extra_error: float = 0.0) -> 
     It is t · s · sqrt(k / (k − 1)), with s the bootstrap's standard error. Blocks of n_b deposits count as
     k = (Σn_b)² / Σn_b² equal ones, and t has k − 1 degrees of freedom.
     """
+    from scipy.special import stdtrit
+
     counts, sums = np.bincount(blocks), np.bincount(blocks, values)
     if len(counts) < FEWEST_BLOCKS:
         return math.nan
     drawn = np.random.default_rng(0).integers(len(counts), size=(RESAMPLES, len(counts)))
     error = np.std(sums[drawn].sum(axis=1) / counts[drawn].sum(axis=1))
     freedom = max(counts.sum() ** 2 / np.sum(counts**2) - 1, 1)
-    return float(_student(freedom) * math.hypot(error * math.sqrt(1 + 1 / freedom), extra_error))
-
-
-def _student(freedom: float) -> float:
-    """The 97.5 % point of Student's t, as a series in 1/freedom: within 1 % from two degrees up."""
-    return float(np.polyval([1.59, 2.556, 2.822, 2.372, 1.96], 1 / freedom))
+    return float(stdtrit(freedom, 0.975) * math.hypot(error * math.sqrt(1 + 1 / freedom), extra_error))
 
 
 class Evaluation(NamedTuple):
