@@ -50,7 +50,7 @@ class Folds(NamedTuple):
 
 
 def square_side(ground: np.ndarray) -> float:
-    """An eighth of the root of the ground's bounding box. Squares that shrank to suit few deposits would split camps."""
+    """An eighth of the root of the ground's bounding box. Squares shrunk to suit few deposits would split camps."""
     height, width = np.ptp(ground, axis=0).tolist()
     return (math.sqrt(height * width) or max(height, width, 1)) / SQUARES_ACROSS
 
@@ -91,7 +91,7 @@ def hide_singly(deposits: np.ndarray, side: float) -> Folds:
     distinct, place = np.unique(deposits[:, 0] + 1j * deposits[:, 1], return_inverse=True)
     if len(distinct) > MOST_FOLDS:
         raise InputError(
-            f"Leave-one-out is for few deposits: the limit is {MOST_FOLDS}, and there are {len(distinct):,}. Use blocks."
+            f"Leave-one-out is for few deposits: the limit is {MOST_FOLDS}, and you have {len(distinct):,}. Use blocks."
         )
     tested = range(len(distinct) if len(distinct) >= FEWEST_CAMPS else 0)
     each = [Fold(np.flatnonzero(place == index), np.flatnonzero(place != index)) for index in tested]

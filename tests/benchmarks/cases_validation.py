@@ -7,9 +7,6 @@ from support import Runner
 from prospectivity.core.raster.stack import build_stack
 from prospectivity.core.raster.survey import survey_stack
 from prospectivity.core.raster.writing import RasterOutput
-from prospectivity.core.targets.patches import Listing
-from prospectivity.core.tasks.targets.bestground import Scores
-from prospectivity.core.tasks.targets.targets import find_targets
 from prospectivity.core.tasks.validate.comparison import Plan, compare_methods
 from prospectivity.core.tasks.validate.ground import ground_of
 from prospectivity.core.tasks.validate.validation import validate
@@ -74,26 +71,6 @@ def compare_case(name, layers, with_gains=False, **options):
     )
 
 
-def targets_case(name, count=500, **options):
-    return Case(
-        f"targets, {name}",
-        "targets",
-        lambda data, out: {
-            "INPUT": data.measurements(1)[0],
-            "DEPOSITS": data.deposits(count),
-            "OUTPUT": out / "t.gpkg",
-        },
-        with_deposits(
-            lambda job, data, deposits, out: find_targets(
-                job, Scores.of(job, *bands(data.measurements(1))), 0.05, Listing(), deposits
-            ),
-            count,
-        ),
-        floor=False,
-        **options,
-    )
-
-
 MANY = 100_000
 CASES = [
     validate_case("Float32", lambda data: data.measurements(1)),
@@ -103,8 +80,6 @@ CASES = [
     compare_case("8 Float32 layers", lambda data: data.measurements()),
     compare_case("8 Float32 layers, each left out", lambda data: data.measurements(), True),
     compare_case("8 classed layers", lambda data: data.classes(), sizes=("large",)),
-    targets_case("speckled map"),
-    targets_case("100,000 deposits", MANY, sizes=("large",)),
     Case(
         "depositpattern, 100,000 deposits if large",
         "depositpattern",
