@@ -71,7 +71,8 @@ def test_the_nine_models_differ_and_equal_the_tools_run_by_hand(run, tmp_path):
     given = district.inputs
     layers = {"CATEGORICAL": [given["LITHOLOGY"]], "CONTINUOUS": [given["FAULT_DENSITY"], given["ALTERATION"]]}
     np.testing.assert_allclose(
-        maps[-1], read_raster(run("evidentialbelief", **layers, DEPOSITS=given["DEPOSITS"])["OUTPUT"])
+        maps[-1],
+        read_raster(run("evidentialbelief", **layers, DEPOSITS=given["DEPOSITS"], CLASSES=20, SCREEN=False)["OUTPUT"]),
     )
 
 
@@ -95,3 +96,15 @@ def test_the_murchison_network_on_the_command_line(tmp_path):
     with_and, with_or = both_operators(tmp_path, "greenstone_network", "OPERATOR", inputs)
     assert not np.any(with_and > with_or)
     assert np.nanmean(with_and) < np.nanmean(with_or) / 2
+
+
+def test_the_mineral_system_is_or_within_and_and_across(run, murchison):
+    gold, rocks, faults = murchison["gold"], murchison["greenstone_map"], murchison["fault_distance"]
+    near = run("distance", INPUT=murchison["greenstone"], GRID=murchison["grid"])["OUTPUT"]
+    density = run("linedensity", INPUT=murchison["faults"], GRID=murchison["grid"], RADIUS=5000)["OUTPUT"]
+    given = {"SOURCE_CLASSES": [rocks], "SOURCE": [near], "PATHWAY": [faults], "TRAP": [density]}
+    network = run("mineral_system_network", **given, DEPOSITS=gold, **{"network:OUTPUT": True})["network:OUTPUT"]
+    evidence = [{"CATEGORICAL": [rocks], "CONTINUOUS": [near]}, {"CONTINUOUS": [faults]}, {"CONTINUOUS": [density]}]
+    parts = [run("evidentialbelief", **layers, DEPOSITS=gold, CLASSES=5)["OUTPUT"] for layers in evidence]
+    by_hand = run("combinebeliefs", INPUTS=parts, OPERATOR="AND")["OUTPUT"]
+    np.testing.assert_allclose(read_raster(network), read_raster(by_hand))

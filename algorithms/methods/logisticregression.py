@@ -16,8 +16,7 @@ class LogisticRegressionTool(LearnerTool):
         Every cell of the training area takes part: no barren sites need be chosen. Each class gets a coefficient, and
         each measurement one slope, so the odds rise or fall steadily with it. Give skewed assays as logarithms.
 
-        Where a survey covers only part of the area, or a measurement is best in the middle of its range, modified
-        weights of evidence usually does better.
+        Where a measurement is best in the middle of its range, modified weights of evidence usually does better.
     """
     LEARNER = LogisticRegression
     TABLE = ("Coefficient table", "Coefficients in each layer's own units, with Wald tests.")

@@ -39,6 +39,7 @@ class Learner(ABC):
     report: ClassVar[str] = ""  # a module of core/report whose `add_sections` explains the fit; else its table does
     figures: ClassVar[Mapping[str, str]] = {}  # labels of the numbers in its fits' `Review`
     takes_deposit_weights: ClassVar[bool] = False
+    compared_by_default: ClassVar[bool] = True  # not if it needs a library that QGIS may lack
     passes: ClassVar[int] = 1  # about how many a fit makes, for the progress bar
 
     def __post_init__(self) -> None:
