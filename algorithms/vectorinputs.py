@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from qgis.core import (
-    QgsFeatureRequest,
-    QgsVectorLayer,
-    QgsWkbTypes,
-)
+from qgis.core import QgsFeatureRequest, QgsProcessingFeatureSourceDefinition, QgsVectorLayer
 
 from ..core.errors import InputError
 from ..core.raster.areas import Area
 from ..core.raster.features import Features
 from ..core.raster.shapes import Points, Shapes
+from ..core.tasks.vectors import as_area, as_deposits, as_shapes
 from ..core.wording import counted, listed
 from .delimited import UNREADABLE, lost_rows
 from .inputs import Inputs, flattened
-from .layers import features_of, name_of, plain, require_geometry, wkt_of
+from .layers import name_of, wkt_of
+from .vectorlayers import read_file, read_source
 
 
 class VectorInputs(Inputs):
@@ -27,12 +26,6 @@ class VectorInputs(Inputs):
         source = self.tool.parameterAsSource(self.parameters, name, self.context)
         if source is None:
             raise InputError(f"Choose a vector layer for {self.label(name)}.")
-        layer = self.layers(name)[0]
-        if lost := lost_rows(layer):
-            self.job.warn(
-                f"QGIS could not read {counted(lost, 'row')} of '{name_of(layer)}'. {UNREADABLE} "
-                "Mixed line ends also lose rows: save the file again."
-            )
         return source
 
     def field_index(self, source: Any, field: str) -> int:
@@ -58,45 +51,43 @@ class VectorInputs(Inputs):
 
     def features(self, name: str, fields: Sequence[str] | None = None) -> Features:
         """The geometries, and at least these fields. None stands for all."""
-        source = self.source(name)
-        columns = {field.name(): _column_type(field) for field in source.fields()}
-        rows = []
-        for feature in features_of(source):
-            self.job.check()
-            row = dict(zip(columns, map(plain, feature.attributes())))
-            rows.append({**row, "geometry": bytes(feature.geometry().asWkb())})
-        has_geometry = source.wkbType() != QgsWkbTypes.Type.NoGeometry
-        geometry_type = QgsWkbTypes.displayString(source.wkbType()) if has_geometry else ""
-        return Features.of_rows(name_of(self.layers(name)[0]), columns, rows, geometry_type, wkt_of(source.sourceCrs()))
+        source, layer = self.source(name), self.layers(name)[0]
+        skips_invalid = self._skips_invalid(name)
+        features = None if self._is_part(name) else read_file(self.job, layer, fields, skips_invalid)
+        if features is None:
+            if lost := lost_rows(layer):
+                self.job.warn(
+                    f"QGIS could not read {counted(lost, 'row')} of '{name_of(layer)}'. {UNREADABLE} "
+                    "A stray quote or mixed line ends also lose rows: give the file itself instead of the layer."
+                )
+            features = read_source(self.job, source, layer, fields, skips_invalid)
+        return replace(
+            features, name=name_of(layer), crs=wkt_of(layer.crs()) or ("" if layer.isSpatial() else features.crs)
+        )
 
     def shapes(self, name: str) -> Shapes:
-        return self.shapes_with(name, "")[0]
-
-    def shapes_with(self, name: str, field: str) -> tuple[Shapes, list[Any]]:
-        """The geometries, and each feature's value of `field` if one is named."""
-        source = self.source(name)
-        require_geometry(source)
-        indices = [self.field_index(source, field)] if field else []
-        geometries, values = [], []
-        for feature in features_of(source, QgsFeatureRequest().setSubsetOfAttributes(indices)):
-            self.job.check()
-            geometries.append(bytes(feature.geometry().asWkb()))
-            values += [plain(feature.attribute(index)) for index in indices]
-        shapes = Shapes.from_wkb(name_of(self.layers(name)[0]), wkt_of(source.sourceCrs()), geometries)
-        if empty := len(geometries) - len(set(shapes.owners.tolist())):
-            self.job.warn(f"Left out {counted(empty, 'feature')} of '{shapes.name}' with no geometry.")
-        return shapes, values
+        return as_shapes(self.job, self.features(name, []))
 
     def points(self, name: str) -> Points:
-        return self.shapes(name).points()
+        return as_deposits(self.job, self.features(name))
 
     def area(self, name: str) -> Area | None:
         if not self.given(name):
             return None
-        return self.shapes(name).polygons() if isinstance(self.layers(name)[0], QgsVectorLayer) else self.band(name)
+        is_vector = isinstance(self.layers(name)[0], QgsVectorLayer)
+        return as_area(self.job, self.features(name, [])) if is_vector else self.band(name)
 
+    def _is_part(self, name: str) -> bool:
+        """Whether a selection, a filter or a limit picks from the layer."""
+        given = self.value(name)
+        return isinstance(given, QgsProcessingFeatureSourceDefinition) and bool(
+            given.selectedFeaturesOnly or given.featureLimit >= 0 or getattr(given, "filterExpression", "")
+        )
 
-def _column_type(field: Any) -> type:
-    if not field.isNumeric():
-        return str
-    return int if "int" in field.typeName().lower() else float
+    def _skips_invalid(self, name: str) -> bool:
+        """QGIS's default is to stop at an invalid geometry. We cope with those, and so heed only the choice to skip."""
+        given, check = self.value(name), self.context.invalidGeometryCheck()
+        overrides = QgsProcessingFeatureSourceDefinition.Flag.FlagOverrideDefaultGeometryCheck
+        if isinstance(given, QgsProcessingFeatureSourceDefinition) and given.flags & overrides:
+            check = given.geometryCheck
+        return bool(check == QgsFeatureRequest.InvalidGeometryCheck.GeometrySkipInvalid)

@@ -4,14 +4,18 @@ import re
 
 import numpy as np
 import pytest
-from osgeo import gdal
+from osgeo import gdal, osr
 from qgis.core import (
     QgsFeatureRequest,
     QgsProcessingFeatureSourceDefinition,
     QgsProject,
     QgsVectorLayer,
 )
-from support import CELL, LEFT, TOP, UTM, box, read_raster, write_deposits, write_features
+from support import CELL, LEFT, TOP, UTM, box, read_raster, spatial_reference, write_deposits, write_features
+
+from prospectivity.core.errors import InputError
+from prospectivity.core.raster.job import Job
+from prospectivity.core.tasks.vectors import as_deposits
 
 
 def places(district):
@@ -68,11 +72,49 @@ def test_spreadsheet(district):
     table, sheet = district.folder / "mines.csv", district.folder / "mines.xlsx"
     table.write_text("east,north\n" + "".join(f"{x},{y}\n" for x, y in places(district)))
     gdal.VectorTranslate(str(sheet), gdal.OpenEx(str(table), open_options=["AUTODETECT_TYPE=YES"])).FlushCache()
-    district.run.fails("'mines' is a table without geometry", "weightsofevidence", **district.inputs(DEPOSITS=sheet))
-    points = district.run(
-        "native:createpointslayerfromtable", INPUT=sheet, XFIELD="east", YFIELD="north", TARGET_CRS=UTM
-    )
-    district.assert_unchanged_by(DEPOSITS=points["OUTPUT"])
+    district.assert_unchanged_by(DEPOSITS=sheet)
+    assert "Its CRS can't be told" in district.run.log
+
+
+def test_a_plain_csv_with_a_title_and_a_stray_quote(district):
+    path = district.folder / "mines.csv"
+    rows = [f"Mine {index},{x},{y}" for index, (x, y) in enumerate(places(district))]
+    rows[20] = f'"{rows[20]}'
+    path.write_text("\n".join(["Mines of the district", "Name,Easting (m),Northing (m)", *rows, ""]))
+    district.assert_unchanged_by(DEPOSITS=path)
+    path.write_text("name,a,b\nMine,1,2\n")
+    district.run.fails("table without geometry.*name, a and b", "weightsofevidence", **district.inputs(DEPOSITS=path))
+
+
+def test_longitude_and_latitude_tell_the_crs(district):
+    path = district.folder / "mines.csv"
+    degrees = osr.CoordinateTransformation(spatial_reference(UTM), spatial_reference("EPSG:4326"))
+    path.write_text("Lat;Long\n" + "".join(f"{y};{x}\n" for x, y, _ in degrees.TransformPoints(places(district))))
+    district.assert_unchanged_by(DEPOSITS=path)
+
+
+@pytest.mark.parametrize(
+    ("field", "ore", "waste"), [("is_deposit", 1, 0), ("Barren", "no", "yes"), ("label", 1.0, 0.0)]
+)
+def test_rows_that_a_column_marks_as_no_deposits_are_left_out(district, field, ore, waste):
+    rows, columns = (np.append(values, range(20)) for values in district.cells)
+    path = write_deposits(district.folder / "holes.gpkg", rows, columns, **{field: [ore] * 60 + [waste] * 20})
+    district.assert_unchanged_by(DEPOSITS=path)
+    assert f"Left out 20 rows of 'holes' whose '{field}'" in district.run.log
+
+
+def test_names_and_weights(tmp_path):
+    path, job = tmp_path / "mines.csv", Job()
+    path.write_text("x,y,DEP_NAME,tonnes,ounces\n1,1,Big Bell,40,1\n,,Lost,7,1\n2,2,,,-5\n3,3,Cue,0,many\n")
+    points = as_deposits(job, path, "Tonnes")
+    assert points.labels == ["Big Bell", "", "Cue"]
+    assert points.weights.tolist() == [40, 7, 7]
+    assert any("2 deposits whose 'tonnes' is empty or 0" in warning for warning in job.warnings)
+    with pytest.raises(InputError, match="'ounces', row 4.*many"):
+        as_deposits(job, path, "ounces")
+    path.write_text("x,y,ounces\n1,1,2\n2,2,-5\n")
+    with pytest.raises(InputError, match="row 2: a weight can't be negative"):
+        as_deposits(job, path, "ounces")
 
 
 def test_multipoints_z_values_and_null_geometries(district):

@@ -93,7 +93,11 @@ class Features:
 
     def shapes(self) -> Shapes:
         if self.geometries is None:
-            raise InputError(f"'{self.name}' is a table without geometry. Give a layer of points, lines or polygons.")
+            raise InputError(
+                f"'{self.name}' is a table without geometry, and has no columns with the usual names of coordinates, "
+                f"such as x and y: it has {listed(list(self.columns), 12)}. "
+                "Rename them, or run 'Import samples' and choose them."
+            )
         return Shapes.from_wkb(self.name, self.crs, self.geometries)
 
     def save(self, path: str | PathLike[str], job: Job | None = None) -> None:

@@ -42,6 +42,7 @@ _MISSING_WORDS = re.compile(
 _PUNCTUATION = re.compile(r"[\s.\-_/#!?*<=]")
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "—": "-", "≤": "<", "≥": ">", "’": "'"})
 _RESULT = re.compile(r"'?(?P<qualifier>[<>]?)=?\s*(?P<sign>[-+]?)\s*(?P<digits>[\d.,][\d.,'\s]*)(?P<power>e[-+]?\d+)?")
+_FOOTNOTE = re.compile(r"(?<=\d)\s*(?:[*†‡#§¹²³⁴⁵ᵃᵇᶜ]+|[(\[][a-z\d][)\]])$|^[*†‡]+\s*(?=[<>\d])")
 _QUALIFIERS = {"": Kind.MEASURED, "<": Kind.BELOW_LIMIT, ">": Kind.ABOVE_LIMIT}
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _UNGROUPED = re.compile(r"(?=.*\d)\d*(?P<decimal>[.,])?\d*")
@@ -62,6 +63,18 @@ def read_text(text: str, marks: Marks) -> tuple[Kind, float]:
     if _MISSING_WORDS.fullmatch(word):
         return Kind.MISSING_WORD, float("nan")
     raise UnreadableText('is neither a number nor a known code. Write a number, "<limit", ">limit", "bdl" or "NA"')
+
+
+def is_result(text: str) -> bool:
+    """Whether a column of assays could hold `text`: a number in any spelling, or a known code."""
+    try:
+        return read_text(text, Marks(comma=True, point=True))[0] != Kind.BLANK
+    except UnreadableText:
+        return False
+
+
+def has_footnote(text: str) -> bool:
+    return _FOOTNOTE.search(text.strip()) is not None
 
 
 def could_be_thousands(text: str) -> bool:
@@ -94,7 +107,7 @@ def infer_marks(texts: Collection[str]) -> Marks:
 
 
 def _match_result(text: str) -> re.Match[str] | None:
-    return _RESULT.fullmatch(text.translate(_TYPOGRAPHY).strip().lower())
+    return _RESULT.fullmatch(_FOOTNOTE.sub("", text.translate(_TYPOGRAPHY).strip().lower()))
 
 
 def _layout(digits: str) -> re.Match[str] | None:

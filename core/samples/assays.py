@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import InputError
-from .assay_text import Kind, UnreadableText, could_be_thousands, infer_marks, read_text
+from ..wording import listed
+from .assay_text import Kind, UnreadableText, could_be_thousands, has_footnote, infer_marks, read_text
 
 _LABELS = {
     Kind.MEASURED: "measured",
@@ -45,6 +46,7 @@ class Assays:
     sentinels: tuple[float, ...] = ()
     unit: str = ""
     limits: np.ndarray | None = None  # of detection, where a result is below a stated one; NaN in other rows
+    footnoted: tuple[str, ...] = ()  # cells such as 16.4*, which were read without their mark
 
     def take(self, rows: np.ndarray) -> Assays:
         """Those rows, given by index or by a mask."""
@@ -73,7 +75,8 @@ class Assays:
         labels[Kind.SENTINEL] += f" ({', '.join(f'{value:g}' for value in self.sentinels)})"
         parts = [f"{count:,} {labels[kind]}" for kind, count in self.counts().items() if count]
         signed = " Its negative numbers are read as measurements." if self.signed else ""
-        return f"{self.field}: {', '.join(parts) or 'no rows'}.{signed}"
+        marks = f" A footnote mark was passed over in {listed(self.footnoted, 3)}." if self.footnoted else ""
+        return f"{self.field}: {', '.join(parts) or 'no rows'}.{signed}{marks}"
 
 
 def read_assays(
@@ -85,7 +88,7 @@ def read_assays(
     detection limit or a measurement. Text that is no result, or could be two, raises an InputError that names
     `field`, the value and its entry in `rows` (by default counted from 1).
     """
-    values, kinds = _read_cells(cells, field, rows)
+    values, kinds, footnoted = _read_cells(cells, field, rows)
     if controls is not None:
         values[controls], kinds[controls] = np.nan, Kind.CONTROL
     as_written = np.where(kinds == Kind.MEASURED, values, np.nan)
@@ -101,12 +104,12 @@ def read_assays(
     below = np.isin(kinds, _BELOW)
     limits = np.where(below, np.abs(values), np.nan)
     values[below] = _stand_ins(limits[below], values[kinds == Kind.MEASURED])
-    return Assays(field, values, kinds, signed, tuple(sentinels), limits=limits)
+    return Assays(field, values, kinds, signed, tuple(sentinels), limits=limits, footnoted=tuple(footnoted))
 
 
 def read_numbers(cells: Sequence[object], field: str) -> np.ndarray:
     """A column of depths or coordinates: the same spellings as assays, but no codes. NaN where there is no number."""
-    values, kinds = _read_cells(cells, field, None)
+    values, kinds, _ = _read_cells(cells, field, None)
     return np.where((kinds == Kind.MEASURED) & (np.abs(values) < _HUGE), values, np.nan)
 
 
@@ -162,15 +165,19 @@ def _bad_cell(field: str, index: int, rows: Sequence[int] | None, text: str, rea
     return InputError(f"Field '{field}', row {row}: the value \"{text.strip()[:60]}\" {reason}.")
 
 
-def _read_cells(cells: Sequence[object], field: str, rows: Sequence[int] | None) -> tuple[np.ndarray, np.ndarray]:
+def _read_cells(
+    cells: Sequence[object], field: str, rows: Sequence[int] | None
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Each cell's number and kind, and the cells with a footnote mark."""
     is_numeric = isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu"
     if is_numeric or all(issubclass(kind, (numbers.Real, type(None))) for kind in set(map(type, cells))):
         values = np.array(cells, dtype=float)
-        return values, np.where(np.isnan(values), Kind.BLANK, Kind.MEASURED).astype(np.uint8)
+        return values, np.where(np.isnan(values), Kind.BLANK, Kind.MEASURED).astype(np.uint8), []
     texts = [cell if isinstance(cell, str) else _as_text(cell) for cell in cells]
     position = {text: index for index, text in enumerate(dict.fromkeys(texts))}
     marks = infer_marks(position)
     values, kinds = np.empty(len(position)), np.zeros(len(position), np.uint8)
+    footnoted = []
     for text, index in position.items():
         number = _plain_number(text)
         if number is not None and (marks.point or not could_be_thousands(text)):
@@ -180,8 +187,10 @@ def _read_cells(cells: Sequence[object], field: str, rows: Sequence[int] | None)
             kinds[index], values[index] = read_text(text, marks)
         except UnreadableText as reason:
             raise _bad_cell(field, texts.index(text), rows, text, str(reason)) from None
+        if has_footnote(text):
+            footnoted.append(text.strip())
     order = np.fromiter(map(position.__getitem__, texts), np.intp, len(texts))
-    return values[order], kinds[order]
+    return values[order], kinds[order], footnoted
 
 
 def _as_text(cell: object) -> str:

@@ -12,6 +12,10 @@ from .headings import squeezed, usual_field
 
 CONTROL_FIELD = "qaqc"
 SAMPLE_NAMES = (r"(field|client|lab)?samp(le)?(id|no|nr|num|number|name|code|description)?", r"id|muestra|amostra")
+HOLE_NAMES = (
+    r"(drill|bore|dh|bh|d|b)?hole(id|no|nr|num|number|name|code)?|(bh|dh|ddh)(id|no|name)?",
+    r"sondeo|sondaje|furo|well(id|name)?",
+)
 
 _WORDS = {
     "duplicate": ("duplicate", "dup", "dupl", "fdup", "pdup", "cdup", "ldup", "repeat", "replicate", "rep", "rpt"),
@@ -39,6 +43,11 @@ def control_kinds(texts: Mapping[str, Sequence[Any]], rows: int) -> np.ndarray:
             if field == stated or len(marked) < rows / 2:
                 kinds[marked] = kind
     return kinds
+
+
+def is_row_label(field: str) -> bool:
+    """Whether `control_kinds` may look at this field."""
+    return bool(usual_field([field], *SAMPLE_NAMES) or _KIND_FIELDS.fullmatch(squeezed(field)))
 
 
 def rows_with(cells: Sequence[Any], words: Sequence[str]) -> list[int]:

@@ -18,6 +18,9 @@ COMPOUNDS = re.findall(
 )
 PPM_IN_UNIT = {"%": 1e4, "ppm": 1.0, "g/t": 1.0, "ppb": 1e-3, "oz/t": 1e6 / 29_166.667}  # troy ounces a short ton
 
+# Fields beside an element's, so that what they say survives in any format
+LIMIT_SUFFIX, UNIT_SUFFIX = "_lim", "_unit"
+
 _FORMULAS = {formula.lower(): formula for formula in (*SYMBOLS, *COMPOUNDS)}
 _NAMES = dict(
     re.findall(
@@ -36,9 +39,12 @@ _UNIT_SPELLINGS = {
     "mg/l": r"mg[/_]l",
     "µg/l": r"[µμu]g[/_]l",
 }
-_UNITS = {unit: re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for unit, words in _UNIT_SPELLINGS.items()}
+_UNITS = {unit: re.compile(rf"(?<![a-z\ufffd/])(?:{words})(?![a-z])") for unit, words in _UNIT_SPELLINGS.items()}
+_OTHER_UNITS = ("m", "ft", "kg", "g", "deg", "°", "metres", "meters", "feet", "degrees")
 _JOINED_UNIT = re.compile(r"(?<=[a-z\d])(?=(?:ppm|ppb|pct|gpt)(?![a-z])|%)", re.IGNORECASE)  # as in CUPPM
-_COMPANION = re.compile(r"_(lim?|l|un?|unit?|tier|prob)$")  # a shapefile may have cut the name short
+_COMPANION = re.compile(
+    r"_(lim|unit|tier|prob|coord)$|(?<=^.{6})_uni$|(?<=^.{7})_(li|un)$|(?<=^.{8})_[lu]$"
+)  # a shapefile may have cut the name short
 
 _FRAME = r"(?:utm|mga|amg|gda|wgs|nad|itm|bng|grid|local|collar|point|pos|loc|coord|mid|orig|dec|dd|gps|\d)*"
 _AFTER = rf"(?:coordinate|coor?d?|degrees|deg|metres|meters|feet|ft|m|zone|z(?=\d))?{_FRAME}(?:m|ft|[ns])?"
@@ -57,10 +63,21 @@ def unit_of(heading: str) -> str:
     return next((unit for unit, spelling in _UNITS.items() if spelling.search(text)), "")
 
 
+def is_unit(cell: str) -> bool:
+    """Whether a header's cell holds a unit and nothing else."""
+    text = cell.strip("()[] ").lower()
+    return text in _OTHER_UNITS or any(spelling.fullmatch(text) for spelling in _UNITS.values())
+
+
+def is_companion(heading: str) -> bool:
+    """Whether a field only says more about another, as Cu_unit does."""
+    return _COMPANION.search(heading) is not None
+
+
 def element_of(heading: str) -> str:
     """The symbol or formula in a heading such as 'CU_PPM', 'Gold (g/t)' or 'ME-ICP41 As'; or an empty string."""
     words = re.findall(r"[^\W_]+", _JOINED_UNIT.sub(" ", heading))
-    if not words or _COMPANION.search(heading):
+    if not words or is_companion(heading):
         return ""
     has_unit = bool(unit_of(heading))
     # A method's code can start with another element, as in 'Au-ICP21 Pt', so later words come first.
@@ -102,6 +119,11 @@ def coordinate_columns(headings: Sequence[str], degrees: bool = False) -> tuple[
     axes = ("longitude", "latitude") if degrees else ("x", "y")
     pairs = [(x, y) for x in axis_columns(headings, axes[0]) for y in axis_columns(headings, axes[1])]
     return min(pairs, key=lambda pair: (abs(pair[1] - pair[0]), pair[1] < pair[0]), default=None)
+
+
+def coordinate_fields(headings: Sequence[str], degrees: bool = False) -> list[str]:
+    """The headings of `coordinate_columns`, or none."""
+    return [headings[index] for index in coordinate_columns(headings, degrees) or ()]
 
 
 def distinct_names(names: Sequence[str], northing: int | None = None) -> list[str]:

@@ -15,12 +15,10 @@ from ..raster.wkb import centres
 from ..samples.assay_text import Kind
 from ..samples.assays import Assays, read_assays, read_numbers
 from ..samples.controls import control_kinds
-from ..samples.headings import PPM_IN_UNIT, coordinate_columns, element_of, unit_of
+from ..samples.headings import LIMIT_SUFFIX, PPM_IN_UNIT, UNIT_SUFFIX, coordinate_fields, element_of, unit_of
 from ..wording import listed
-from .vectors import Table, as_features
+from .vectors import Table, as_features, with_points, without_summaries
 
-# Fields beside an element's, so that what they say survives in any format
-LIMIT_SUFFIX, UNIT_SUFFIX = "_lim", "_unit"
 SHAPEFILE_NAME = 10  # characters
 
 
@@ -35,7 +33,7 @@ class Samples:
     def elements(self) -> list[str]:
         """The fields that are named after an element or an oxide, and hold results."""
         fields = list(self.features.columns)
-        coordinates = [fields[index] for index in coordinate_columns(fields) or ()]
+        coordinates = coordinate_fields(fields)
         return [
             field for field in fields if element_of(field) and field not in coordinates and self._has_results(field)
         ]
@@ -105,10 +103,15 @@ class Samples:
 
 
 def as_samples(job: Job, source: Table | Samples) -> Samples:
+    """A table with x and y columns becomes points."""
     if isinstance(source, Samples):
         return source
-    features = as_features(job, source)
+    features = without_summaries(job, as_features(job, source))
     if not len(features):
         raise InputError(f"'{features.name}' has no rows. Check its selection and filter.")
+    try:
+        features = with_points(job, features)
+    except InputError as error:  # thresholds need no places
+        job.warn(f"'{features.name}' stays a table without points. {error}")
     texts = {field: features.values[field] for field, kind in features.columns.items() if kind is str}
     return Samples(features, control_kinds(texts, len(features)), job)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import Union
 
 import numpy as np
@@ -10,14 +11,18 @@ import numpy as np
 from ..errors import InputError
 from ..raster.areas import Area
 from ..raster.band import Band
+from ..raster.crs import as_wkt, units_of
 from ..raster.features import Features
 from ..raster.files import holds_raster
 from ..raster.job import Job
 from ..raster.shapes import Points, Shapes
 from ..raster.vectors import read_features
+from ..raster.wkb import points_wkb
 from ..samples.assays import read_numbers
-from ..samples.headings import usual_field
-from ..wording import counted, number
+from ..samples.headings import coordinate_fields, usual_field
+from ..samples.labels import ABSENCE_NAMES, DEPOSIT_NAMES, PRESENCE_NAMES, yes_and_no
+from ..samples.summaries import summary_rows
+from ..wording import counted, listed, number
 from .rasters import FilePath, as_band
 
 Table = Union[FilePath, Features]  # a path may end in |layername=name
@@ -25,37 +30,102 @@ Vector = Union[Table, Shapes]
 Deposits = Union[Vector, Points]
 AreaSource = Union[Vector, Band]
 
-DEPOSIT_NAMES = (
-    r"(deposit|dep|mine|site|occurrence|occ|prospect|showing|minocc)(name|nam|nm)",
-    r"name|nombre|nome?|title|shortname|label",
-    r"deposit|mine|site|occurrence|prospect|showing",
-)
+FEW_FIELDS = 6
 
 
 def as_features(job: Job, source: Table) -> Features:
     if isinstance(source, Features):
         return source
     job.files.protect([os.fspath(source).partition("|")[0]])
-    return read_features(os.fspath(source))
+    return read_features(os.fspath(source), job)
+
+
+def without_summaries(job: Job, features: Features) -> Features:
+    """For a laboratory's table that was read by other means than ours, and so still has its limits and totals."""
+    label = next((field for field in features.columns if field != "fid"), "")
+    if "set_aside" in features.metadata or features.geometries or features.columns.get(label) is not str:
+        return features
+    rows = summary_rows(features.values[label])
+    if not rows:
+        return features
+    labels = listed([f"'{features.values[label][row]}'" for row in rows])
+    job.info(f"Set aside {counted(len(rows), 'row')} of '{features.name}' with no sample: {labels}.")
+    return features.take(np.delete(np.arange(len(features)), rows))
+
+
+def with_points(job: Job, features: Features, x_field: str = "", y_field: str = "", z_field: str = "") -> Features:
+    """A table with coordinates as points. Those fields that are not chosen are found by their usual names."""
+    if bool(x_field) != bool(y_field):
+        raise InputError("Points need both coordinates, X_FIELD and Y_FIELD. Give both or neither.")
+    if features.geometries is not None and not x_field:
+        return features
+    fields = list(features.columns)
+    planar, degrees = coordinate_fields(fields), coordinate_fields(fields, degrees=True)
+    # Longitude and latitude tell their own CRS, so they are better unless another is known.
+    usual = planar or degrees if features.crs and units_of(features.crs).kind != "geographic" else degrees or planar
+    axes = [features.field_named(field) for field in (x_field, y_field)] if x_field else usual
+    if not axes:
+        return features
+    coordinates = np.column_stack(
+        [read_numbers(features.values[axis], axis) for axis in filter(None, [*axes, z_field])]
+    )
+    if not np.isfinite(coordinates[:, :2]).all(axis=1).any():
+        raise InputError(f"No row of '{features.name}' has numbers in both '{axes[0]}' and '{axes[1]}'.")
+    crs, read = features.crs, f"'{features.name}' was read as points, from '{axes[0]}' and '{axes[1]}'"
+    if crs:
+        job.info(f"{read}.")
+    elif axes == degrees and np.all(np.nanmax(np.abs(coordinates[:, :2]), axis=0) <= (360, 90)):
+        crs = as_wkt("EPSG:4326")
+        job.info(f"{read}, which are taken to be in WGS 84.")
+    else:
+        job.warn(
+            f"{read}. Its CRS can't be told, so it is taken to be that of the other layers. "
+            "To state it, pass the file through 'Import samples'."
+        )
+    return replace(
+        features, geometries=points_wkb(coordinates), geometry_type="PointZ" if z_field else "Point", crs=crs
+    )
 
 
 def as_shapes(job: Job, source: Vector) -> Shapes:
     if isinstance(source, Shapes):
         return source
-    features = as_features(job, source)
+    features = with_points(job, as_features(job, source))
     shapes = features.shapes()
-    if empty := len(features) - len(set(shapes.owners.tolist())):
+    if empty := len(features) - np.unique(shapes.owners).size:
         job.warn(f"Left out {counted(empty, 'feature')} of '{shapes.name}' with no geometry.")
     return shapes
+
+
+def deposit_features(job: Job, source: Table) -> Features:
+    """The rows that `as_deposits` reads and its `owners` count: without those that a 0/1 column marks as barren."""
+    features = with_points(job, as_features(job, source))
+    flags = {field: answers for field in features.columns if (answers := yes_and_no(features.cells(field)))}
+    presence, absence = usual_field(list(flags), *PRESENCE_NAMES), usual_field(list(flags), *ABSENCE_NAMES)
+    if presence or absence:
+        barren = flags[presence][1] if presence else flags[absence][0]
+        said = features.texts(presence or absence)[int(np.argmax(barren))]
+        job.warn(
+            f"Left out {counted(barren.sum(), 'row')} of '{features.name}' whose '{presence or absence}' is {said}, "
+            "which marks them as no deposits. If they are deposits too, rename that field."
+        )
+        return features.take(~barren)
+    if len(flags) == 1 and len(features.columns) <= FEW_FIELDS:
+        job.warn(
+            f"Every row of '{features.name}' counts as a deposit, though its field '{next(iter(flags))}' parts them "
+            "in two. If that tells deposits from barren sites, filter the layer by it."
+        )
+    return features
 
 
 def as_deposits(job: Job, source: Deposits, weight_field: str = "", name_field: str = "") -> Points:
     """With `labels` from `name_field`, or from a field with a usual name, and with `weights` if a field is chosen."""
     if isinstance(source, (Points, Shapes)):
         return source if isinstance(source, Points) else source.points()
-    features = as_features(job, source)
+    features = deposit_features(job, source)
     points = as_shapes(job, features).points()
-    name_field = name_field or usual_field(list(features.columns), *DEPOSIT_NAMES)
+    texts = [field for field, kind in features.columns.items() if kind is str]
+    name_field = name_field or usual_field(texts, *DEPOSIT_NAMES)
     if name_field:
         names = features.texts(name_field)
         points = points._replace(labels=[names[owner] for owner in np.asarray(points.owners).tolist()])
