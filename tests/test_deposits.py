@@ -110,7 +110,7 @@ def test_names_and_weights(tmp_path):
     assert points.labels == ["Big Bell", "", "Cue"]
     assert points.weights.tolist() == [40, 7, 7]
     assert any("2 deposits whose 'tonnes' is empty or 0" in warning for warning in job.warnings)
-    with pytest.raises(InputError, match="'ounces', row 4.*many"):
+    with pytest.raises(InputError, match=r"'ounces', row 4.*many"):
         as_deposits(job, path, "ounces")
     path.write_text("x,y,ounces\n1,1,2\n2,2,-5\n")
     with pytest.raises(InputError, match="row 2: a weight can't be negative"):
