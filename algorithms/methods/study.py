@@ -15,6 +15,7 @@ UNCERTAINTY_HELP = {
     "std": "The uncertainty of the probability.",
     "missing_std": "Where a survey would tell the most.",
     "confidence": "The probability divided by its standard deviation.",
+    "unfamiliar": "1 where the ground is unlike any that the model was trained on.",
 }
 
 

@@ -25,11 +25,11 @@ def can_tabulate(sizes: Sequence[int]) -> bool:
     return math.prod(sizes) <= MAX_TABULATED
 
 
-def runs_of_layers(sizes: Sequence[int]) -> list[slice]:
+def runs_of_layers(sizes: Sequence[int], most: int = SHARED_TABLE) -> list[slice]:
     """Neighbouring layers with few enough combinations to share one look-up."""
     runs, start = [], 0
     for stop in range(1, len(sizes) + 1):
-        if stop == len(sizes) or math.prod(sizes[start : stop + 1]) > SHARED_TABLE:
+        if stop == len(sizes) or math.prod(sizes[start : stop + 1]) > most:
             runs.append(slice(start, stop))
             start = stop
     return runs

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..counting.cells import Batch
+from .groups import ClassGroup, group_classes
 from .terms import Classed, Term
 
 PIECE_VALUES, SHORTEST_PIECE = 1 << 18, 1 << 12  # what fits the processor's cache
@@ -17,7 +18,7 @@ UNTHREADED, SHORTEST_BLOCK = 1 << 18, 256  # multiplications that BLAS does with
 
 class Rows(NamedTuple):
     columns: np.ndarray  # ones, then each term with a slope, by cell
-    codes: list[np.ndarray]  # of each term with classes
+    codes: list[np.ndarray]  # of each `ClassGroup`
     weights: np.ndarray | None
 
 
@@ -32,6 +33,15 @@ class Sums(NamedTuple):
         return Sums(self.value + other.value, self.gradient + other.gradient, self.hessian + other.hessian)
 
 
+class VarianceTables(NamedTuple):
+    """The terms of xᵀΣx, ready to look up."""
+
+    slopes: np.ndarray
+    slopes_by_code: list[np.ndarray]
+    by_code: list[np.ndarray]
+    by_pair: list[np.ndarray]
+
+
 class Design:
     """`effects`, here and elsewhere, are the intercept and then each term's slots. The logit η is linear in them."""
 
@@ -40,42 +50,56 @@ class Design:
         ends = np.cumsum([1, *(term.slots for term in terms)]).tolist()
         self.size = ends[-1]
         self.slots = [slice(start, stop) for start, stop in zip(ends, ends[1:])]
-        self._classed = [own for own, term in zip(self.slots, terms) if isinstance(term, Classed)]
-        self._sloped = [0, *(own.start for own, term in zip(self.slots, terms) if not isinstance(term, Classed))]
+        self._groups = group_classes(terms, self.slots)
+        sloped = [slots.start for slots, term in zip(self.slots, terms) if not isinstance(term, Classed)]
+        self._sloped = [0, *sloped]
 
     def rows(self, batch: Batch) -> Rows:
-        columns, codes = np.empty((len(self._sloped), batch.size)), []
+        columns = np.empty((len(self._sloped), batch.size))
         columns[0] = 1
         unwritten = iter(columns[1:])
         for term, cells in zip(self.terms, batch.layers):
-            if isinstance(term, Classed):
-                codes.append(term.binning.codes(cells).astype(np.intp))
-            else:
+            if not isinstance(term, Classed):
                 term.write(cells, next(unwritten))
-        return Rows(columns, codes, batch.weights)
+        return Rows(columns, [group.codes(batch) for group in self._groups], batch.weights)
 
     def pieces(self, batch: Batch) -> Iterator[Rows]:
-        length = max(PIECE_VALUES // (1 + len(self.terms)), SHORTEST_PIECE)
+        length = max(PIECE_VALUES // (len(self._sloped) + len(self._groups)), SHORTEST_PIECE)
         return (self.rows(batch.take(slice(start, start + length))) for start in range(0, batch.size, length))
 
     def logit(self, effects: np.ndarray, rows: Rows) -> np.ndarray:
         logit = np.einsum("i,ij->j", effects[self._sloped], rows.columns)
-        for own, codes in zip(self._classed, rows.codes):
-            logit += effects[own].take(codes)
+        for group, codes in zip(self._groups, rows.codes):
+            logit += group.spread(effects).take(codes, mode="clip")
         return logit
 
-    def variance(self, covariance: np.ndarray, rows: Rows) -> np.ndarray:
+    def variance_tables(self, covariance: np.ndarray) -> VarianceTables:
+        by_code = [group.spread(covariance) for group in self._groups]
+        return VarianceTables(
+            covariance[np.ix_(self._sloped, self._sloped)],
+            [2 * table[:, self._sloped].T for table in by_code],
+            [group.spread(table.T).diagonal().copy() for group, table in zip(self._groups, by_code)],
+            [2 * second.spread(table.T).T.ravel() for (_, table), (second, _) in self._pairs(by_code)],
+        )
+
+    def variance(self, tables: VarianceTables, rows: Rows) -> np.ndarray:
         """Of the logit: xᵀΣx."""
-        of_slopes, classed = covariance[self._sloped], list(zip(self._classed, rows.codes))
-        product = _times(of_slopes[:, self._sloped], rows.columns)
-        for own, codes in classed:
-            product += (2 * of_slopes[:, own]).take(codes, axis=1)
+        product = _times(tables.slopes, rows.columns)
+        for table, codes in zip(tables.slopes_by_code, rows.codes):
+            product += table.take(codes, axis=1)
         variance = np.einsum("ij,ij->j", product, rows.columns)
-        for own, codes in classed:
-            variance += covariance.diagonal()[own].take(codes)
-        for (first, row), (second, column) in combinations(classed, 2):
-            variance += (2 * covariance[first, second]).take(row * (second.stop - second.start) + column)
+        for table, codes in zip(tables.by_code, rows.codes):
+            variance += table.take(codes, mode="clip")
+        for table, codes in zip(tables.by_pair, self._pair_codes(rows)):
+            variance += table.take(codes, mode="clip")
         return variance
+
+    def _pairs(self, items: Sequence[Any]) -> Iterator[tuple[tuple[ClassGroup, Any], tuple[ClassGroup, Any]]]:
+        """Every two groups, each with its item."""
+        return combinations(zip(self._groups, items), 2)
+
+    def _pair_codes(self, rows: Rows) -> Iterator[np.ndarray]:
+        return (first * group.size + second for (_, first), (group, second) in self._pairs(rows.codes))
 
     def values(self, several: Sequence[np.ndarray], batch: Batch) -> np.ndarray:
         """`Sums.value` alone, for each of several sets of effects."""
@@ -88,8 +112,10 @@ class Design:
         return self.sums(effects, self.pieces(batch))
 
     def sums(self, effects: np.ndarray, pieces: Iterable[Rows]) -> Sums:
+        """A product with indicators is a sum per class."""
         total, gradient, hessian = 0.0, np.zeros(self.size), np.zeros((self.size, self.size))
-        slopes = np.ix_(self._sloped, self._sloped)
+        by_code = [np.zeros((1 + len(self._sloped), group.size)) for group in self._groups]
+        by_pair = [np.zeros(first.size * second.size) for first, second in combinations(self._groups, 2)]
         for rows in pieces:
             value, odds = _softplus(self.logit(effects, rows), rows.weights)
             barren = 1 / (1 + odds)
@@ -97,32 +123,26 @@ class Design:
             weighted = rows.columns * (expected * barren)
             total += value
             gradient[self._sloped] += np.einsum("ij,j->i", rows.columns, expected)
-            hessian[slopes] += _cross_products(weighted, rows.columns)
-            self._add_classes(rows.codes, expected, weighted, gradient, hessian)
+            hessian[np.ix_(self._sloped, self._sloped)] += _cross_products(weighted, rows.columns)
+            for table, codes in zip(by_code, rows.codes):
+                table += [np.bincount(codes, values, table.shape[1]) for values in (expected, *weighted)]
+            for table, codes in zip(by_pair, self._pair_codes(rows)):
+                table += np.bincount(codes, weighted[0], len(table))
+
+        for group, table in zip(self._groups, by_code):
+            gathered = group.gather(table.T)
+            gradient[group.slots] = gathered[:, 0]
+            _set_both(hessian, group.slots, self._sloped, gathered[:, 1:])
+            _set_both(hessian, group.slots, group.slots, group.gather(group.gather(np.diag(table[1])).T))
+        for (first, second), table in zip(combinations(self._groups, 2), by_pair):
+            block = second.gather(first.gather(table.reshape(first.size, second.size)).T)
+            _set_both(hessian, second.slots, first.slots, block)
         return Sums(total, gradient, hessian)
 
-    def _add_classes(
-        self,
-        codes: list[np.ndarray],
-        expected: np.ndarray,
-        weighted: np.ndarray,
-        gradient: np.ndarray,
-        hessian: np.ndarray,
-    ) -> None:
-        """A product with indicators is a sum per class."""
-        classed = list(zip(self._classed, codes))
-        for own, own_codes in classed:
-            size = own.stop - own.start
-            gradient[own] += np.bincount(own_codes, expected, size)
-            block = np.array([np.bincount(own_codes, column, size) for column in weighted])
-            hessian[self._sloped, own] += block
-            hessian[own, self._sloped] += block.T
-            np.einsum("ii->i", hessian)[own] += block[0]
-        for (first, row), (second, column) in combinations(classed, 2):
-            shape = hessian[first, second].shape
-            block = np.bincount(row * shape[1] + column, weighted[0], shape[0] * shape[1]).reshape(shape)
-            hessian[first, second] += block
-            hessian[second, first] += block.T
+
+def _set_both(symmetric: np.ndarray, rows: Any, columns: Any, block: np.ndarray) -> None:
+    symmetric[np.ix_(rows, columns)] = block
+    symmetric[np.ix_(columns, rows)] = block.T
 
 
 def _blocks(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

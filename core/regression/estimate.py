@@ -65,7 +65,9 @@ class Regression:
 def estimate(training: Training, plans: Sequence[TermPlan]) -> Regression:
     """Starts from the sample's fit, from which two passes over every cell usually reach the exact one."""
     likelihood = Likelihood(training, Design([plan.term for plan in plans]))
-    free, products = _standardised(likelihood, plans, exactly=any(plan.separation for plan in plans))
+    # A prior on a slope is per standard deviation, which must then not depend on the sample.
+    has_slopes = any(plan.term.slots == 1 for plan in plans)
+    free, products = _standardised(likelihood, plans, exactly=has_slopes and any(plan.separation for plan in plans))
     independent = _independent(products)
     used = np.unique(free.layer[independent])
     left_out = [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..counting.binning import Classes
 from ..counting.cells import Batch
 from ..learning.model import PROBABILITY, BinnedModel, Model, logistic
 from .condensing import examples
-from .design import Design
+from .design import Design, VarianceTables
 from .terms import Classed, Measured, Term, Weighted, classes_of
 
 
@@ -37,7 +38,7 @@ class RegressionModel(Model):
             start, stop = stop, stop + rows.columns.shape[1]
             logit[start:stop] = self.design.logit(self.effects, rows)
             if uncertain:
-                variance[start:stop] = self.design.variance(self.covariance, rows)
+                variance[start:stop] = self.design.variance(self._variance_tables, rows)
         probability, slope = logistic(logit)
         results = {PROBABILITY: probability}
         if uncertain:
@@ -45,6 +46,10 @@ class RegressionModel(Model):
         if "confidence" in wanted:  # far outside the training range it would overflow a Float32 raster
             results["confidence"] = probability / np.maximum(results["std"], np.maximum(1e-20 * probability, 1e-308))
         return results
+
+    @cached_property
+    def _variance_tables(self) -> VarianceTables:
+        return self.design.variance_tables(self.covariance)
 
     def contributions(self, batch: Batch) -> np.ndarray:
         """To the logit, against the layer's average ground."""
