@@ -98,7 +98,7 @@ def test_layers_are_matched_by_name_and_never_by_position(run, files, train, tmp
     assert_same(command_line, trained)
 
 
-def test_rasters_of_one_name_need_a_match(run, files, train, tmp_path):
+def test_rasters_of_one_name_are_found_again_by_their_files(run, files, train, tmp_path):
     layers = evidence()[0]
     twins = [
         write_raster(tmp_path / f"{i}.tif", layers[name], names=["Distance"])
@@ -106,8 +106,10 @@ def test_rasters_of_one_name_need_a_match(run, files, train, tmp_path):
     ]
     trained = train(CONTINUOUS=twins)
     inputs = {"MODEL": trained["MODEL"], "CATEGORICAL": [files["rock"]], "CONTINUOUS": twins}
-    run.fails("'Distance' could be any of", "applymodel", **inputs)
-    assert_same(run("applymodel", **inputs, MAPPING="Distance = 0.tif; Distance (2) = 1.tif"), trained)
+    assert_same(run("applymodel", **{**inputs, "CONTINUOUS": twins[::-1]}), trained)
+    alone = train(CONTINUOUS=twins[1:])
+    run.fails("'Distance' could be any of", "applymodel", **{**inputs, "MODEL": alone["MODEL"]})
+    assert_same(run("applymodel", **{**inputs, "MODEL": alone["MODEL"]}, MAPPING="Distance = 1.tif"), alone)
 
 
 def test_a_survey_that_the_new_ground_lacks(run, files, train, tmp_path):

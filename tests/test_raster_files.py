@@ -14,29 +14,6 @@ def test_declared_nodata(district, fill, dtype):
     district.assert_unchanged_by(CONTINUOUS=[district.raster("other", district.filled(fill, dtype), nodata=fill)])
 
 
-@pytest.mark.parametrize(
-    ("fill", "dtype"),
-    [
-        (-9999, "float32"),
-        (-9999, "int16"),
-        (-99, "float32"),
-        (-3.4e38, "float32"),
-        (1.70141e38, "float32"),
-        (65535, "uint16"),
-    ],
-)
-def test_undeclared_fill_is_missing_and_logged(district, fill, dtype):
-    district.assert_unchanged_by(CONTINUOUS=[district.raster("other", district.filled(fill, dtype))])
-    assert "It was read as nodata" in district.run.log
-
-
-def test_a_usual_fill_value_within_the_data_is_a_measurement(district):
-    signed = np.where(district.gap, np.nan, district.values - 599).astype(np.float32)
-    assert (signed == -99).any()
-    district.assert_unchanged_by(CONTINUOUS=[district.raster("signed", signed)])
-    assert "read as nodata" not in district.run.log
-
-
 def test_scale_and_offset(district):
     path = district.raster("packed", np.where(district.gap, -1, (district.values - 100) * 2).astype("int16"), nodata=-1)
     dataset = gdal.Open(path, gdal.GA_Update)

@@ -6,7 +6,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
@@ -17,16 +17,20 @@ from osgeo import gdal
 from ..counting.cells import Cells
 from ..errors import InputError
 from ..numbers import as_stored
-from .classnames import stored_class_names
+from .classnames import readable, stored_class_names
 from .crs import defined
 from .files import ArrayFile, RasterFile
+from .fills import Fills, Suspicion
 from .grid import Grid, Window
+from .gxf import with_gxf_rotation
 from .library import release_cache
+from .unpacking import Unpacked, needs_unpacking
 
 HUGE = 1e30  # beyond any measurement, so always a fill value
-USUAL_FILLS = (-99, -999, -9999, -99999, -999999, -9999999, -32767, -32768, -2147483647, -2147483648, 32767, 65535)
-PROBES, PROBE_SIDE = 5, 32
+SEARCH_CELLS, SEARCH_WIDTH = 1 << 19, 2048  # at a time, when looking for fill values
 METADATA_KEY = "PROSPECTIVITY"
+UNNAMED = r"((band|layer)[ _]?\d*)?"  # descriptions that say nothing
+COLOURS = (gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +54,8 @@ class Band:
     metadata: Mapping[str, Any] = field(default_factory=dict)  # as given to `RasterOutput`
     unit: str = ""  # of its values, such as m or nT, if the raster says
     raster_name: str = ""  # of the layer or file that it is a band of
-    fills_found: set[float] = field(default_factory=set)  # undeclared fill values met so far, for the log
+    is_colour: bool = False  # whether it is the unnamed red, green or blue of a picture
+    fills: Fills = field(default_factory=Fills)
 
     @classmethod
     def from_array(cls, name: str, values: np.ndarray, grid: Grid) -> Band:
@@ -79,81 +84,102 @@ class Band:
     def whole(self) -> Window:
         return Window(0, 0, self.height, self.width)
 
+    @property
+    def fills_found(self) -> set[float]:
+        """Undeclared fill values met so far, for the log."""
+        return self.fills.met
+
+    @property
+    def kind(self) -> str:
+        """'categorical' or 'continuous' if the raster or its user has said so, and otherwise empty."""
+        return self.metadata.get("kind", "")
+
+    def taken_as(self, kind: str) -> Band:
+        return replace(self, metadata={**self.metadata, "kind": kind})
+
     def read(self, window: Window) -> Cells:
         """A window within the band's own rows and columns."""
-        values = self.file.read(self.index, window)
-        missing = self._unusable(values)
-        if self.masked:
-            missing.append(self.file.read(self.index, window, mask=True) == 0)
-        if self.alpha:
-            missing.append(self.file.read(self.alpha, window) == 0)
-        if (self.scale, self.offset) != (1, 0):
-            with np.errstate(over="ignore"):
-                values = values.astype(float) * self.scale + self.offset
-        for low, high in self.excluded:
-            missing.append((values >= as_stored(low, values.dtype)) & (values <= as_stored(high, values.dtype)))
-        missing = [mask for mask in missing if mask.any()]
-        return Cells(values, reduce(np.logical_or, missing) if missing else None)
+        stored, ends = self._read_declared(window)
+        known, missing = stored.known(), stored.missing
+        if known.size:
+            ends = ends or (float(known.min()), float(known.max()))
+            for fill in self.fills.among(known, ends, self._suspicion, self._search_windows, self._search):
+                is_fill = stored.values == stored.values.dtype.type(fill)
+                if is_fill.any():
+                    missing = is_fill if missing is None else missing | is_fill
+        return Cells(self._scaled(stored.values), missing)
 
-    def _unusable(self, values: np.ndarray) -> list[np.ndarray]:
-        """Masks of nodata and fill values. The extremes cost little to find, and spare most comparisons."""
-        masks = []
+    def _read_declared(self, window: Window) -> tuple[Cells, tuple[float, float] | None]:
+        """The values as stored, with the gaps that need no judgement; and their extremes, if there are no gaps."""
+        values, masks = self.file.read(self.index, window), []
+        # The extremes cost little to find, and spare most comparisons.
         low, high = float(values.min()), float(values.max())
         nodata = math.nan if self.nodata is None else float(as_stored(self.nodata, values.dtype))
         if not -HUGE < low <= high < HUGE:
             masks.append(~(np.abs(values) < HUGE))
             low, high = float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
-            self.fills_found.update(end for end in (low, high) if abs(end) >= HUGE and end != nodata)
+            self.fills.met.update(end for end in (low, high) if abs(end) >= HUGE and end != nodata)
         if low <= nodata <= high and abs(nodata) < HUGE and (values.dtype.kind == "f" or nodata.is_integer()):
             masks.append(values == values.dtype.type(nodata))
-        for fill in USUAL_FILLS:
-            if low <= fill <= high and fill != nodata and self._is_far_from_data(fill):
-                masks.append(values == values.dtype.type(fill))
-                if masks[-1].any():
-                    self.fills_found.add(fill)
-        return masks
+        if self.masked:
+            masks.append(self.file.read(self.index, window, mask=True) == 0)
+        if self.alpha:
+            masks.append(self.file.read(self.alpha, window) == 0)
+        for limits in self.excluded:
+            scaled = self._scaled(values)
+            first, last = as_stored(limits, scaled.dtype).tolist()
+            masks.append((scaled >= first) & (scaled <= last))
+        if masks := [mask for mask in masks if mask.any()]:
+            return Cells(values, reduce(np.logical_or, masks)), None
+        return Cells(values), (low, high)
 
-    def _is_far_from_data(self, fill: float) -> bool:
-        """Whether −9999 or its like is a gap, and not a value that the measurements really pass through."""
-        low, high, largest_possible = self._usual_range
-        if fill > 0:
-            return fill == largest_possible and fill > 2 * high - min(low, 0)
-        return low >= 0 or fill < 2 * low - max(high, 0)
+    def _scaled(self, values: np.ndarray) -> np.ndarray:
+        if (self.scale, self.offset) == (1, 0):
+            return values
+        with np.errstate(over="ignore"):
+            return values.astype(float) * self.scale + self.offset
 
     @cached_property
-    def _usual_range(self) -> tuple[float, float, float]:
-        """From patches at fixed places, so that the verdict is the same in every tile."""
-        corners = [
-            np.unique(np.linspace(0, max(size - PROBE_SIDE, 0), PROBES).astype(int)) for size in self.whole.shape
-        ]
-        shape = min(PROBE_SIDE, self.height), min(PROBE_SIDE, self.width)
-        patches = []
-        for row in corners[0].tolist():
-            patches += [self.file.read(self.index, Window(row, column, *shape)) for column in corners[1].tolist()]
-            release_cache()
-        values = np.concatenate(patches).ravel()
-        suspects = [*USUAL_FILLS, math.nan if self.nodata is None else as_stored(self.nodata, values.dtype)]
-        real = values[(np.abs(values) < HUGE) & ~np.isin(values, suspects)]
-        largest = np.iinfo(values.dtype).max if values.dtype.kind in "iu" else math.inf
-        return (float(real.min()), float(real.max()), largest) if real.size else (0, 0, largest)
+    def _suspicion(self) -> Suspicion:
+        classes = self.kind == "categorical" or bool(self.class_names)
+        declares_gaps = self.nodata is not None or bool(self.excluded or self.masked or self.alpha)
+        return Suspicion(not classes and not declares_gaps, classes, frozenset(self.class_names))
+
+    def _search_windows(self) -> list[Window]:
+        """Of whole blocks, so that none is decoded twice."""
+        rows, columns = self.block
+        width = min(columns * math.ceil(SEARCH_WIDTH / columns), self.width)
+        return Grid(0, 0, 1, 1, self.width, self.height).tiles(rows * math.ceil(SEARCH_CELLS / width / rows), width)
+
+    def _search(self, window: Window) -> np.ndarray:
+        known = self._read_declared(window)[0].known()
+        release_cache()
+        return known
 
 
 def open_bands(path: str | Path, name: str | None = None, staged: Path | None = None) -> list[Band]:
     """Every band but a transparency band. Each is named by its description, or else by `name` or the file."""
     dataset = RasterFile(str(path), staged).dataset
-    file, name = RasterFile(str(path), staged), name or Path(path).stem
+    unpacked = Unpacked() if dataset.RasterCount and needs_unpacking(dataset) else None
+    file = RasterFile(str(path), staged, unpacked)
+    name = name or Path(file.path).stem
     stored = [dataset.GetRasterBand(index + 1) for index in range(dataset.RasterCount)]
     if not stored:
         raise InputError(f"'{name}' has no bands of its own. If it holds several rasters, add the one that you need.")
     alpha = len(stored) if len(stored) > 1 and stored[-1].GetColorInterpretation() == gdal.GCI_AlphaBand else None
     stored = stored[:-1] if alpha else stored
     encoded = dataset.GetDriver().ShortName != "GTiff" or "COMPRESSION" in dataset.GetMetadata("IMAGE_STRUCTURE")
+    transform = tuple(dataset.GetGeoTransform(can_return_null=True) or (0, 1, 0, 0, 0, -1))
+    if dataset.GetDriver().ShortName == "GXF":
+        transform = with_gxf_rotation(file.path, transform)
     bands = []
     for index, band in enumerate(stored, 1):
         if gdal.DataTypeIsComplex(band.DataType):
             raise InputError(f"'{name}' holds complex numbers. Convert it to amplitude or another real value.")
-        description = band.GetDescription().strip()
-        if re.fullmatch(r"((band|layer)[ _]?\d*)?", description, re.IGNORECASE):
+        description = readable(band.GetDescription())
+        is_colour = band.DataType == gdal.GDT_Byte and band.GetColorInterpretation() in COLOURS
+        is_colour &= bool(re.fullmatch(rf"{UNNAMED}|red|green|blue", description, re.IGNORECASE))
+        if re.fullmatch(UNNAMED, description, re.IGNORECASE):
             description = name if len(stored) == 1 else f"{name} band {index}"
         flags = band.GetMaskFlags()
         metadata = json.loads(band.GetMetadataItem(METADATA_KEY) or "{}")
@@ -163,7 +189,7 @@ def open_bands(path: str | Path, name: str | None = None, staged: Path | None = 
                 description,
                 file,
                 index,
-                tuple(dataset.GetGeoTransform(can_return_null=True) or (0, 1, 0, 0, 0, -1)),
+                transform,
                 dataset.RasterXSize,
                 dataset.RasterYSize,
                 defined(dataset.GetProjection()),
@@ -172,12 +198,13 @@ def open_bands(path: str | Path, name: str | None = None, staged: Path | None = 
                 alpha=alpha,
                 scale=band.GetScale() or 1.0,
                 offset=band.GetOffset() or 0.0,
-                block=tuple(reversed(band.GetBlockSize())),
-                encoded=encoded,
-                class_names=names or stored_class_names(band, str(path)),
+                block=(1, 1) if unpacked else tuple(reversed(band.GetBlockSize())),
+                encoded=encoded and not unpacked,
+                class_names=names or stored_class_names(band, file.path),
                 metadata=metadata,
-                unit=metadata.get("unit") or band.GetUnitType() or "",
+                unit=metadata.get("unit") or readable(band.GetUnitType()),
                 raster_name=name,
+                is_colour=is_colour,
             )
         )
     return bands

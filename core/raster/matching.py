@@ -8,6 +8,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..wording import listed
 from .band import Band
+from .evidence import qualified_names
 
 NOT_SURVEYED = "missing"  # in a mapping, in place of a raster's name
 
@@ -45,9 +46,9 @@ def match_layers(names: Sequence[str], bands: Sequence[Band], mapping: Mapping[s
             raise InputError(f"The model has no layer '{layer}'. It has {quoted(names)}, to go left of the '='.")
         wanted[names[places[0]]] = raster
     candidates = {name: _candidates(raster, bands) for name, raster in wanted.items()}
-    for name, found in candidates.items():
-        if len(found) > 1:
-            files = quoted([band.file.path + f" band {band.index}" * (band.index > 1) for band in found])
+    for name, choices in candidates.items():
+        if len(choices) > 1:
+            files = quoted([f"{band.file.path} band {band.index}".removesuffix(" band 1") for band in choices])
             raise InputError(f"'{wanted[name]}' could be any of {files}. Choose in MAPPING: {name} = name of the file.")
     if lacking := [name for name in names if not candidates[name] and wanted[name].lower() != NOT_SURVEYED]:
         raise InputError(
@@ -55,18 +56,27 @@ def match_layers(names: Sequence[str], bands: Sequence[Band], mapping: Mapping[s
             f"{quoted([band.name for band in bands]) or 'none'}. Add what is lacking, or write in MAPPING "
             f"'{lacking[0]} = name of the raster', or '{lacking[0]} = {NOT_SURVEYED}' if there is no such survey."
         )
-    return {name: found[0] for name, found in candidates.items() if found}
+    return {name: choices[0] for name, choices in candidates.items() if choices}
 
 
 def _candidates(wanted: str, bands: Sequence[Band]) -> list[Band]:
-    """By the band's name, or else by its file's. The same band given twice counts once."""
+    """By the band's name, the name that told it from a namesake, or its file's. A band given twice counts once."""
     if wanted == NOT_SURVEYED:
         return []
-    ways = [[band.name for band in bands]]
-    for files in zip(*((band.file.path, Path(band.file.path).name, Path(band.file.path).stem) for band in bands)):
-        ways += [list(files), [f"{file} band {band.index}" for file, band in zip(files, bands)]]
-    places = next((places for names in ways if (places := _places(wanted, names))), [])
-    return list({(bands[at].file.path or at, bands[at].index): bands[at] for at in places}.values())
+    ways = [
+        [(band.name, band) for band in bands],
+        [(name, band) for band in bands for name in qualified_names(band)],
+        [(name, band) for band in bands for name in _file_names(band)],
+    ]
+    for way in ways:
+        if places := _places(wanted, [name for name, _ in way]):
+            return list({way[place][1].source: way[place][1] for place in places}.values())
+    return []
+
+
+def _file_names(band: Band) -> list[str]:
+    files = [band.file.path, Path(band.file.path).name, Path(band.file.path).stem]
+    return [*files, *(f"{file} band {band.index}" for file in files)]
 
 
 def _places(wanted: str, names: Sequence[str]) -> list[int]:

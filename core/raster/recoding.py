@@ -37,12 +37,12 @@ def stack_for(
     for name, band in matched.items():
         if band.name != name:
             job.info(f"'{band.name}' stands for the model's '{name}'.")
-    renamed = [replace(band, name=name) for name, band in matched.items()]
-    categorical = [band for band in renamed if classes[band.name] is not None]
-    continuous = [band for band in renamed if classes[band.name] is None]
-    stack = build_stack(job, categorical, continuous, study_area, keep_tiles=keep_tiles)
-    found = {layer.name: _in_model_codes(job, layer, classes[layer.name]) for layer in stack.layers}
-    layers = [found.get(name) or Evidence(name, renamed[0], False, _Nowhere()) for name in model.names]
+    # The model decides which are classes, whatever the rasters say.
+    kinds = {name: "continuous" if known is None else "categorical" for name, known in classes.items()}
+    renamed = [replace(band, name=name).taken_as(kinds[name]) for name, band in matched.items()]
+    stack = build_stack(job, continuous=renamed, study_area=study_area, keep_tiles=keep_tiles)
+    recoded = {layer.name: _in_model_codes(job, layer, classes[layer.name]) for layer in stack.layers}
+    layers = [recoded.get(name) or Evidence(name, renamed[0], False, _Nowhere()) for name in model.names]
     return replace(stack, layers=layers)
 
 
@@ -50,22 +50,22 @@ def _in_model_codes(job: Job, layer: Evidence, known: Classes | None) -> Evidenc
     """Two maps seldom number their units alike, so classes that have names are matched by name."""
     if known is None or not layer.band.class_names or known.labels() == Classes(known.values).labels():
         return layer
-    own = Classes(np.union1d(list(layer.band.class_names), known.values), layer.band.class_names)
-    pairs, trained = list(zip(own.values.tolist(), own.labels())), dict(zip(known.values.tolist(), known.labels()))
+    local = Classes(np.union1d(list(layer.band.class_names), known.values), layer.band.class_names)
+    pairs, trained = list(zip(local.values.tolist(), local.labels())), dict(zip(known.values.tolist(), known.labels()))
     by_label = {label: code for code, label in trained.items()}
-    if all(trained[code] == name if code in trained else name not in by_label for code, name in own.names.items()):
+    if all(trained[code] == name if code in trained else name not in by_label for code, name in local.names.items()):
         return layer
-    if not by_label.keys() & own.names.values():
+    if not by_label.keys() & local.names.values():
         job.warn(f"No class of '{layer.name}' has a name that the model knows, so they were matched by number.")
         return layer
     job.info(f"'{layer.name}' numbers its classes otherwise than in training, so they were matched by name.")
-    unused = known.values[-1] + 1 + np.arange(own.size + 1)
+    unused = known.values[-1] + 1 + np.arange(local.size + 1)
     codes = [
         code if trained.get(code) == label else by_label.get(label, new) for (code, label), new in zip(pairs, unused)
     ]
-    names = dict(zip([*codes, unused[-1]], [*own.labels(), "unnamed classes"]))
+    names = dict(zip([*codes, unused[-1]], [*local.labels(), "unnamed classes"]))
     return layer._replace(
-        band=replace(layer.band, class_names=names), reader=_Recoded(layer.reader, own, np.append(codes, unused[-1]))
+        band=replace(layer.band, class_names=names), reader=_Recoded(layer.reader, local, np.append(codes, unused[-1]))
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ...belief.fuzzy import Overlay
 from ...errors import InputError
 from ...numbers import read_numbers
+from ...raster.evidence import data_bands
 from ...raster.grid import Window
 from ...raster.job import Job, working
 from ...raster.stack import Stack, align_bands
@@ -42,7 +43,7 @@ def fuzzy_overlay(
     if isinstance(weights, str):
         weights = read_numbers(weights.replace("%", " "), "weight", decimal_commas=True)
     with working(job) as job:
-        bands, overlay = as_bands(job, memberships), Overlay(operator, gamma, weights)
+        bands, overlay = data_bands(job, as_bands(job, memberships)), Overlay(operator, gamma, weights)
         if len(bands) < 2:
             raise InputError("An overlay needs at least two membership layers.")
         overlay.check(len(bands))

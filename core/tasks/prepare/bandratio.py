@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ...errors import InputError
+from ...raster.evidence import require_measurements
 from ...raster.grid import Window
 from ...raster.job import Job, working
 from ...raster.scene import without_border
@@ -40,7 +41,8 @@ def band_ratio(
         below = as_band(job, below_in, usual if denominator is None else denominator)
         if above.source == below.source:
             raise InputError(f"'{above.name}' is both numerator and denominator. Choose two different bands.")
-        bands = align_bands(job, without_border(job, [above, below]), None if grid is None else as_band(job, grid))
+        pair = without_border(job, [require_measurements(above), require_measurements(below)])
+        bands = align_bands(job, pair, None if grid is None else as_band(job, grid))
         ratio = RasterOutput(destination(output, "ratio"), [name or f"{above.name} / {below.name}"])
         return write_raster(job, bands.grid, ratio, partial(_ratios, bands), bands.sources)
 

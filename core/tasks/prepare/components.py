@@ -13,6 +13,7 @@ from ...errors import InputError, check_choice
 from ...multivariate.components import MATRICES, Components, Moments, fit_components
 from ...raster.band import Band
 from ...raster.costly import tiles_at_cost
+from ...raster.evidence import require_measurements
 from ...raster.features import Features
 from ...raster.grid import Window
 from ...raster.job import Job, working
@@ -91,7 +92,7 @@ def principal_components(
         mineral = _mineral(list(chosen), reflects, absorbs)
         if component is not None and not 1 <= component <= len(chosen):
             raise InputError(f"The component is {component}, but {len(chosen)} bands have no more components.")
-        layers = without_border(job, list(chosen.values()))
+        layers = without_border(job, [require_measurements(band) for band in chosen.values()])
         variables = Variables(align_bands(job, layers, None if grid is None else as_band(job, grid)), log)
 
         components, only = _fit(job, variables, matrix), None if component is None else component - 1

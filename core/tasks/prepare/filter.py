@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import InputError, check_choice
 from ...geophysics.singularity import singularity_index
 from ...raster.align import in_fixed_windows
+from ...raster.evidence import require_measurements
 from ...raster.grid import Window
 from ...raster.job import Job, working
 from ...raster.reach import cell_size, require_reach
@@ -46,7 +47,7 @@ def filter_band(
     """
     check_choice(kind, list(FILTERS))
     with working(job) as job:
-        source = as_band(job, raster, band)
+        source = require_measurements(as_band(job, raster, band))
         layers = align_bands(job, [source], None if grid is None else as_band(job, grid))
         radius = USUAL_RADIUS * cell_size(layers.grid) if radius is None else radius
         require_reach(layers.grid, radius, "The radius")

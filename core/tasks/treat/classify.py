@@ -11,6 +11,7 @@ from ...counting.binning import Distribution, Ranges
 from ...errors import InputError, check_choice
 from ...numbers import as_stored, read_numbers
 from ...raster.band import Band
+from ...raster.evidence import require_measurements
 from ...raster.job import Job, working
 from ...raster.lineage import inherited
 from ...raster.stack import build_stack
@@ -45,7 +46,7 @@ def classify(
     breaks = read_numbers(breaks, "break") if isinstance(breaks, str) else breaks
     _check(method, len(breaks) + 1 if len(breaks) else classes, breaks)
     with working(job, steps=2) as job:
-        source = as_band(job, raster, band)
+        source = require_measurements(as_band(job, raster, band))
         survey = survey_stack(job, build_stack(job, continuous=[source], study_area=as_area(job, study_area)))
         ranges = Ranges(np.unique(_edges(source, survey, method, classes, breaks)))
         if method != "manual" and ranges.size < classes:

@@ -43,7 +43,7 @@ class ClassMap(NamedTuple):
 
 def read_classes(job: Job, band: Band, deposits: Points | None = None, study_area: Area | None = None) -> ClassMap:
     """One pass, which refuses measurements."""
-    survey = survey_stack(job, build_stack(job, [band], study_area=study_area), deposits)
+    survey = survey_stack(job, build_stack(job, [band.taken_as("categorical")], study_area=study_area), deposits)
     occurring = (survey.layers[0].classes or Classes([])).values
     classes = Classes(np.union1d(occurring, list(band.class_names)), band.class_names)
     return ClassMap(band, survey, classes, np.isin(classes.values, occurring), ranges_of(band, classes))
