@@ -157,7 +157,7 @@ def test_bad_input(run, density, tmp_path):
 
     north = [line((1, 1), (1, 9))]
     fails("no features", [])
-    fails("only points", [line((1, 1), kind="POINT")])
+    fails("no strike", [line((1, 1), kind="POINT")], STRIKE_FROM=80, STRIKE_TO=100)
     fails("not kilometres", north, RADIUS=2)
     fails("strikes from 80° to 100°", north, STRIKE_FROM=80, STRIKE_TO=100)
     fails("CRS of both", [line((-900, 1), (-900, 9))])

@@ -33,7 +33,7 @@ class LineDensity(Tool):
     def declare(self) -> Iterable[Any]:
         radius = "Measures within this distance of each cell's centre. 0 measures within the cell itself."
         measure = "length gives kilometres of line per km². intersections gives their number per km²."
-        yield p.features("INPUT", "Faults or contacts", "Lines or polygons, in any CRS.", [p.LINES, p.POLYGONS])
+        yield p.features("INPUT", "Faults or contacts", "Lines or polygons, in any CRS. Points are counted.")
         yield p.grid()
         yield p.number("RADIUS", "Radius (m)", radius, 0, 0)
         yield p.choice("MEASURE", "Measure", measure, MEASURES)
@@ -43,7 +43,7 @@ class LineDensity(Tool):
 
     def execute(self, run: Run) -> dict[str, Any]:
         written = line_density(
-            run.shapes("INPUT"),
+            run.features("INPUT", []),
             run.band("GRID"),
             run.path("OUTPUT"),
             radius=run.number("RADIUS"),

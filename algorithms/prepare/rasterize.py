@@ -35,7 +35,7 @@ class Rasterize(Tool):
 
     def execute(self, run: Run) -> dict[str, Any]:
         written = rasterize(
-            run.features("INPUT"),
+            run.features("INPUT", run.field_names("FIELD")),
             run.band("GRID"),
             run.path("OUTPUT"),
             field=run.text("FIELD"),

@@ -29,7 +29,9 @@ class StudyGrid(Tool):
     def declare(self) -> Iterable[Any]:
         size = "Small enough that deposits seldom share a cell. In degrees only if you choose a geographic CRS below."
         crs = "Empty means the area's own CRS or, if that is in degrees, its UTM zone."
-        yield p.features("AREA", "Study area", "Polygons around the ground to be mapped.", [p.POLYGONS])
+        yield p.features(
+            "AREA", "Study area", "Polygons or closed lines around the ground to be mapped.", [p.POLYGONS, p.LINES]
+        )
         yield p.number("CELL_SIZE", "Cell size (m)", size, 100, 0)
         yield p.helped(QgsProcessingParameterCrs("CRS", "CRS of the grid", optional=True), crs)
         yield p.evidence_name("Study area")
@@ -40,7 +42,7 @@ class StudyGrid(Tool):
         if not crs and isinstance(run.value("CRS"), str):
             raise InputError(f"'{run.value('CRS')}' is no CRS that QGIS knows. Give a code such as EPSG:28350.")
         written = study_grid(
-            run.shapes("AREA"),
+            run.features("AREA", []),
             run.path("OUTPUT"),
             cell_size=run.number("CELL_SIZE"),
             crs=crs,

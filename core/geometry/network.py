@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from typing import Callable, NamedTuple
 
@@ -12,6 +13,45 @@ from .segments import piece_counts, subdivide
 PAIRS_AT_ONCE = 1 << 17
 
 
+class Chains(NamedTuple):
+    """Edges joined end to end, from one tip or junction to the next, or round a ring."""
+
+    nodes: np.ndarray  # chain after chain
+    edges: np.ndarray  # in the same order; a chain has one fewer than it has nodes
+    sizes: np.ndarray  # the number of edges in each
+
+    @classmethod
+    def of(cls, edges: np.ndarray) -> Chains:
+        """From rows of two nodes. Edge e has the ends 2e and 2e + 1: it is entered by one and left by the other."""
+        ends = edges.ravel()
+        order = np.argsort(ends, kind="stable")
+        meeting = order[np.bincount(ends)[ends[order]] == 2].reshape(-1, 2)
+        partners = np.full(len(ends), -1)
+        partners[meeting] = meeting[:, ::-1]
+        partner, used, entered, sizes = partners.tolist(), bytearray(len(edges)), [], []
+        for end in itertools.chain(np.flatnonzero(partners < 0).tolist(), range(0, len(ends), 2)):  # rings last
+            before = len(entered)
+            while end >= 0 and not used[end >> 1]:
+                used[end >> 1] = True
+                entered.append(end)
+                end = partner[end ^ 1]
+            if len(entered) > before:
+                sizes.append(len(entered) - before)
+        entries, stops = np.array(entered, np.intp), np.cumsum(sizes, dtype=np.intp)
+        return cls(
+            np.insert(ends[entries], stops, ends[entries[stops - 1] ^ 1]), entries >> 1, np.array(sizes, np.intp)
+        )
+
+    @property
+    def firsts(self) -> np.ndarray:
+        """The position of each chain's first edge among `edges`."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    def paths(self, places: np.ndarray) -> list[np.ndarray]:
+        """The vertices of each chain, from the place of each node."""
+        return np.split(places[self.nodes], np.cumsum(self.sizes + 1))[:-1]
+
+
 class Network(NamedTuple):
     nodes: np.ndarray  # rows of x and y
     edges: np.ndarray  # rows of two nodes; no two edges overlap
@@ -19,9 +59,16 @@ class Network(NamedTuple):
     def segments(self) -> np.ndarray:
         return self.nodes[self.edges].reshape(-1, 4)
 
+    def arms(self) -> np.ndarray:
+        """The number of edges at each node."""
+        return np.bincount(self.edges.ravel(), minlength=len(self.nodes))
+
     def intersections(self) -> np.ndarray:
         """Where three or more arms meet: lines cross, branch or abut. Two arms are one line going on."""
-        return self.nodes[np.bincount(self.edges.ravel(), minlength=len(self.nodes)) >= 3]
+        return self.nodes[self.arms() >= 3]
+
+    def chains(self) -> Chains:
+        return Chains.of(self.edges)
 
 
 def build_network(segments: np.ndarray, tolerance: float, check: Callable[[], None], crossings: bool = True) -> Network:
@@ -41,7 +88,7 @@ def build_network(segments: np.ndarray, tolerance: float, check: Callable[[], No
     order = np.lexsort((np.abs(place - start[owner]), owner))
     check()
     nodes, node = np.unique(place[order], return_inverse=True)
-    node = _merged(nodes, tolerance, check)[node]
+    node = _merged(nodes.view(float).reshape(-1, 2), tolerance)[node]
     is_edge = (np.diff(owner[order]) == 0) & (np.diff(node) != 0)
     keys = np.unique((np.minimum(node[:-1], node[1:]) * len(nodes) + np.maximum(node[:-1], node[1:]))[is_edge])
     return Network(nodes.view(float).reshape(-1, 2), np.column_stack(np.divmod(keys, len(nodes))))
@@ -67,17 +114,15 @@ def _cuts(
     yield second[crossing], place
 
 
-def _merged(nodes: np.ndarray, tolerance: float, check: Callable[[], None]) -> np.ndarray:
+def _merged(nodes: np.ndarray, tolerance: float) -> np.ndarray:
     """For each node, the first of those that it can reach in steps within the tolerance."""
-    pairs = [np.empty((2, 0), np.intp)]
-    for pair in _neighbours(np.tile(nodes.view(float).reshape(-1, 2), 2), 30 * tolerance, tolerance):
-        check()
-        pairs.append(pair[:, np.abs(nodes[pair[0]] - nodes[pair[1]]) <= tolerance])
-    (first, second), label = np.hstack(pairs), np.arange(len(nodes))
-    while np.any(label[first] != label[second]):
-        np.minimum.at(label, np.append(first, second), label[np.append(second, first)])
-        label = label[label]
-    return label
+    from scipy.sparse import coo_matrix, csgraph
+    from scipy.spatial import cKDTree
+
+    pairs = cKDTree(nodes, balanced_tree=False, compact_nodes=False).query_pairs(tolerance, output_type="ndarray")
+    links = coo_matrix((np.ones(len(pairs), bool), tuple(pairs.T)), (len(nodes), len(nodes)))
+    _, groups = csgraph.connected_components(links, directed=False)
+    return np.unique(groups, return_index=True)[1][groups]
 
 
 def _neighbours(segments: np.ndarray, size: float, tolerance: float) -> Iterator[np.ndarray]:

@@ -9,10 +9,11 @@ import numpy as np
 
 from .align import Reader, align
 from .band import Band
+from .burning import Burner
 from .grid import Grid, Window
 from .job import Job
 from .library import release_cache
-from .shapes import Burner, Shapes
+from .shapes import Shapes
 
 Area = Union[Band, Shapes]
 
@@ -41,7 +42,7 @@ class RasterMask:
 def mask_of(job: Job, area: Area, grid: Grid) -> Mask:
     """A raster's area is wherever it has data, less the zeros if it holds only 0 and one other value."""
     if isinstance(area, Shapes):
-        return Burner(area.polygons().in_crs(grid.crs), grid)
+        return Burner(area.polygons(), grid)
     return RasterMask(align(area, grid, categorical=True), _is_yes_or_no(job, area))
 
 

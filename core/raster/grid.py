@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
+from ..geometry.wrapping import gathering, turns_to
 from ..wording import number
-from .crs import Units, crs_name, geocentric, longitude_latitude, transform_points, units_of
+from .crs import Units, crs_name, geocentric, longitude_latitude, poles, same_crs, transform_points, units_of
 
 MAX_CELLS = 10_000_000_000
 MAX_SIDE = 1_000_000
@@ -40,6 +41,10 @@ class Window(NamedTuple):
         height = min(self.row + self.height, other.row + other.height) - row
         width = min(self.column + self.width, other.column + other.width) - column
         return Window(row, column, height, width) if height > 0 and width > 0 else None
+
+    def holds(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        in_rows = (rows >= self.row) & (rows < self.row + self.height)
+        return in_rows & (columns >= self.column) & (columns < self.column + self.width)
 
     def within(self, outer: Window) -> tuple[slice, slice]:
         """Where this window lies in an array that covers `outer`."""
@@ -104,10 +109,45 @@ class Grid:
         return left, top - height * self.cell_height, left + width * self.cell_width, top
 
     def bounds_in(self, crs: str, window: Window | None = None) -> Bounds | None:
-        """The bounds in another CRS, or None if it can't express any of this ground."""
+        """The bounds in another CRS, or None if it can't express any of this ground. They may run on past 180°."""
         left, bottom, right, top = self.bounds(window)
+        if same_crs(self.crs, crs):
+            return left, bottom, right, top
         x, y = np.meshgrid(np.linspace(left, right, 17), np.linspace(bottom, top, 17))
-        return bounds_of(transform_points(np.column_stack([x.ravel(), y.ravel()]), self.crs, crs))
+        points, units, holds_pole = np.column_stack([x.ravel(), y.ravel()]), units_of(crs), False
+        if units.turn and self.is_planar:
+            # On a polar map the highest latitude is at no corner.
+            nearest_to_poles = poles(self.crs).clip((left, bottom), (right, top))
+            holds_pole = (nearest_to_poles == poles(self.crs)).all(axis=1).any()
+            points = np.vstack([points, nearest_to_poles])
+        points = transform_points(points, self.crs, crs)
+        points = points[np.isfinite(points).all(axis=1)]
+        if units.turn and len(points):
+            points[:, 0] += gathering(points[:, 0], points[:, 0], units.turn)
+            if holds_pole or np.ptp(points[:, 0]) > units.turn * 7 / 8:
+                points[:, 0] = units.middle - units.turn / 2
+                points[0, 0] += units.turn
+        return bounds_of(points)
+
+    def wrapped(self, points: np.ndarray) -> np.ndarray:
+        """Rows of x and y, with longitudes counted as this grid counts them, such as from 0 to 360."""
+        if not self.units.turn:
+            return points
+        x, middle = points[:, 0], self.left + self.width * self.cell_width / 2
+        on_grid = (x >= self.left) & (x < self.left + self.width * self.cell_width)
+        offsets = turns_to(middle, np.where(on_grid | ~np.isfinite(x), middle, x), self.units.turn)
+        return np.column_stack([x + offsets, points[:, 1]])
+
+    def beside(self, bounds: Bounds) -> Bounds:
+        """The same bounds, with longitudes counted as this grid counts them."""
+        left, bottom, right, top = bounds
+        offset = float(turns_to(self.left + self.width * self.cell_width / 2, (left + right) / 2, self.units.turn))
+        return left + offset, bottom, right + offset, top
+
+    def in_cells(self, places: np.ndarray) -> np.ndarray:
+        """Points or segments with x in columns and y in rows, from the grid's corner."""
+        pairs = (places.reshape(-1, 2) - [self.left, self.top]) / [self.cell_width, -self.cell_height]
+        return pairs.reshape(places.shape)
 
     def centres(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """x and y of cell centres."""
@@ -115,9 +155,8 @@ class Grid:
 
     def cells_at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Row and column of each point, both −1 beyond the grid."""
-        rows = np.floor((self.top - points[:, 1]) / self.cell_height)
-        columns = np.floor((points[:, 0] - self.left) / self.cell_width)
-        inside = (rows >= 0) & (rows < self.height) & (columns >= 0) & (columns < self.width)
+        columns, rows = np.floor(self.in_cells(self.wrapped(points))).T
+        inside = self.whole.holds(rows, columns)
         return np.where(inside, rows, -1).astype(np.int64), np.where(inside, columns, -1).astype(np.int64)
 
     @property
@@ -126,7 +165,7 @@ class Grid:
 
     @property
     def is_planar(self) -> bool:
-        """Whether map units are ground lengths. They aren't on geographic and Mercator grids."""
+        """Whether map units are ground lengths. They aren't on geographic, Mercator and plate carrée grids."""
         return self.units.kind == "planar"
 
     @cached_property

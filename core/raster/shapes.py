@@ -1,9 +1,7 @@
-"""Vector features as plain data, and burning them into cells."""
+"""Vector features as plain data."""
 
 from __future__ import annotations
 
-import math
-import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,16 +12,19 @@ import numpy as np
 from osgeo import gdal, ogr
 
 from ..errors import InputError
-from .align import FIXED_WINDOW, in_fixed_windows
-from .crs import crs_name, defined, same_crs, transform_points, transformation, units_of
-from .grid import Bounds, Grid, Window
-from .library import gdal_errors, wrap_array
+from ..geometry.network import Network, build_network
+from ..geometry.parts import LINE, POINT, POLYGON, Part, may_curve, read_parts, write_part
+from ..geometry.segments import piece_counts, ranges
+from ..geometry.wrapping import gathering, turns_onto, turns_to
+from .crs import crs_name, defined, map_length, require_fitting, same_crs, transform_points, units_of
+from .grid import Bounds, Grid, bounds_of
+from .library import gdal_errors
+from .wkb import centres
 
 STRAIGHT_ENOUGH = 5000  # metres; longer edges are divided before reprojection, which bends them
-POINT, LINE, POLYGON = range(3)
-POINT_HEADERS = tuple(struct.pack("<BI", 1, kind) for kind in (1, 1001, 2001, 3001))  # plain, Z, M and ZM
-
-_Part = tuple[bytes, int, tuple[float, ...]]  # WKB, dimension and box
+POINT_SIZES = {21, 29}  # bytes of WKB, without and with Z
+SAME_SPOT = 0.01  # metres
+ACROSS_THE_EDGE = 1 / 12  # of a turn: an edge from 170° to −170° is taken to cross 180°, but not one from 100° to −100°
 
 
 class Points(NamedTuple):
@@ -35,28 +36,46 @@ class Points(NamedTuple):
     owners: np.ndarray | None = None  # the index of the feature that each comes from
 
     def in_crs(self, crs: str) -> np.ndarray:
+        if crs and not self.crs:
+            require_fitting(self.name, bounds_of(self.xy), crs)
         return transform_points(self.xy, self.crs, crs)
+
+    def on(self, grid: Grid) -> np.ndarray:
+        """In the grid's CRS, with longitudes counted as it counts them."""
+        return grid.wrapped(self.in_crs(grid.crs))
 
 
 @dataclass(frozen=True)
 class Shapes:
-    """Single-part, straight-edged, two-dimensional geometries as WKB, in the order of their features."""
+    """Straight-edged, two-dimensional geometries, in the order of their features.
+
+    A feature has parts: single points, lines or polygons. A part has paths: its rings, or else just one.
+    """
 
     name: str
     crs: str
-    parts: Sequence[bytes]
+    vertices: np.ndarray  # rows of x and y, path after path
+    sizes: np.ndarray  # the number of vertices in each path
+    path_parts: np.ndarray  # the index of each path's part
     owners: np.ndarray  # the index of each part's feature
-    dimensions: np.ndarray  # POINT, LINE or POLYGON
-    boxes: np.ndarray  # left, right, bottom, top
+    dimensions: np.ndarray  # of each part: POINT, LINE or POLYGON
 
     @classmethod
     def from_wkb(cls, name: str, crs: str, features: Sequence[bytes | None]) -> Shapes:
         """Features without a geometry are passed over."""
-        with gdal_errors(f"Cannot read the geometries of '{name}'"):
-            shapes = cls._of(name, crs, [(owner, part) for owner, wkb in enumerate(features) for part in _split(wkb)])
-        if not shapes.parts:
+        present = [wkb for wkb in features if wkb]
+        owners = np.flatnonzero(np.fromiter(map(bool, features), bool))
+        if present and set(map(len, present)) <= POINT_SIZES:  # all at once, since there may be a million
+            shapes = replace(cls.of_paths(name, crs, centres(present)[:, None, :2], POINT), owners=owners)
+        else:
+            with gdal_errors(f"Cannot read the geometries of '{name}'"):
+                split = [read_parts(_without_curves(wkb)) for wkb in present]
+            shapes = cls.of_parts(name, crs, [part for parts in split for part in parts])
+            shapes = replace(shapes, owners=np.repeat(owners, np.array([len(parts) for parts in split], np.intp)))
+        shapes = shapes.only(shapes._finite_parts())
+        if not len(shapes.owners):
             raise InputError(f"'{name}' has no features with a geometry. Check its selection and filter.")
-        return shapes
+        return shapes._unwrapped(ACROSS_THE_EDGE)
 
     @classmethod
     def from_file(cls, path: str | Path, layer: str | int = 0) -> Shapes:
@@ -70,63 +89,75 @@ class Shapes:
         return cls.from_wkb(features.GetName(), defined(crs.ExportToWkt()) if crs else "", wkb)
 
     @classmethod
-    def _of(cls, name: str, crs: str, owned: Sequence[tuple[int, _Part]]) -> Shapes:
-        owned = [(owner, part) for owner, part in owned if math.isfinite(sum(part[2]))]
-        return cls(
-            name,
-            crs,
-            [wkb for _, (wkb, _, _) in owned],
-            np.array([owner for owner, _ in owned], np.intp),
-            np.array([dimension for _, (_, dimension, _) in owned], np.uint8),
-            np.array([box for _, (_, _, box) in owned]).reshape(-1, 4),
-        )
+    def of_parts(cls, name: str, crs: str, parts: Sequence[Part]) -> Shapes:
+        """Each a feature of its own."""
+        paths = [path for _, paths in parts for path in paths]
+        vertices, sizes = np.concatenate([np.empty((0, 2)), *paths]), np.array([len(path) for path in paths], np.intp)
+        path_parts = np.array([index for index, (_, paths) in enumerate(parts) for _ in paths], np.intp)
+        dimensions = np.array([dimension for dimension, _ in parts], np.uint8)
+        return cls(name, crs, vertices, sizes, path_parts, np.arange(len(parts)), dimensions)
 
-    def geometries(self) -> Iterator[Any]:
-        return map(ogr.CreateGeometryFromWkb, self.parts)
+    @classmethod
+    def of_paths(cls, name: str, crs: str, paths: np.ndarray, dimension: int) -> Shapes:
+        """From an array of paths of one size, each a feature of its own."""
+        count, size, _ = paths.shape
+        each = np.arange(count)
+        return cls(name, crs, paths.reshape(-1, 2), np.full(count, size), each, each, np.full(count, dimension))
 
-    def in_crs(self, crs: str) -> Shapes:
-        if same_crs(self.crs, crs):
-            return replace(self, crs=crs or self.crs)
-        convert, longest = transformation(self.crs, crs), straight_length(self.crs)
-        parts = list(zip(self.owners.tolist(), self.geometries()))
-        failure = f"Cannot convert '{self.name}' from {crs_name(self.crs)} to {crs_name(crs)}; check its CRS"
-        with gdal_errors(failure):
-            # Coordinates that the CRS can't have fail here, before dividing their edges takes for ever.
-            for _, part in parts:
-                if part.Clone().Transform(convert):
-                    raise InputError(f"{failure}.")
-                part.Segmentize(longest)
-                part.Transform(convert)
-        return self._of(self.name, crs, [(owner, _described(part)) for owner, part in parts])
-
-    def only(self, keep: np.ndarray) -> Shapes:
-        parts = [self.parts[index] for index in np.flatnonzero(keep).tolist()]
-        return Shapes(self.name, self.crs, parts, self.owners[keep], self.dimensions[keep], self.boxes[keep])
-
-    def polygons(self) -> Shapes:
-        """Refuses a layer with none."""
-        if not np.any(self.dimensions == POLYGON):
-            raise InputError(f"'{self.name}' has no polygons, so it encloses no area. Choose a polygon layer.")
-        return self.only(self.dimensions == POLYGON)
+    @cached_property
+    def boxes(self) -> np.ndarray:
+        """Of each part: left, right, bottom and top."""
+        starts = self._starts[np.searchsorted(self.path_parts, np.arange(len(self.owners)))]
+        return np.column_stack([end.reduceat(axis, starts) for axis in self.vertices.T for end in (np.fmin, np.fmax)])
 
     @property
     def bounds(self) -> Bounds:
         (left, _, bottom, _), (_, right, _, top) = self.boxes.min(axis=0).tolist(), self.boxes.max(axis=0).tolist()
         return left, bottom, right, top
 
-    def paths(self) -> Iterator[np.ndarray]:
+    def paths(self) -> list[np.ndarray]:
         """The vertices of each point, line and polygon ring."""
-        for part, dimension in zip(self.geometries(), self.dimensions):
-            for path in part if dimension == POLYGON else [part]:
-                if path.GetPointCount():
-                    yield np.array(path.GetPoints())
+        return [self.vertices[start : start + size] for start, size in zip(self._starts.tolist(), self.sizes.tolist())]
+
+    @cached_property
+    def parts(self) -> list[bytes]:
+        """As WKB."""
+        paths, firsts = self.paths(), np.searchsorted(self.path_parts, np.arange(len(self.owners) + 1)).tolist()
+        return [write_part(kind, paths[a:b]) for kind, a, b in zip(self.dimensions.tolist(), firsts, firsts[1:])]
+
+    def geometries(self) -> Iterator[Any]:
+        return map(ogr.CreateGeometryFromWkb, self.parts)
 
     def segments(self) -> np.ndarray:
         """Rows of x0, y0, x1, y1 along lines and polygon boundaries. A point is a segment of no length."""
-        paths = [path if len(path) > 1 else path[[0, 0]] for path in self.paths()]
-        vertices = np.concatenate(paths)
-        bridges = np.cumsum([len(path) for path in paths])[:-1] - 1
-        return np.delete(np.hstack([vertices[:-1], vertices[1:]]), bridges, axis=0)
+        return self.segments_and_parts()[0]
+
+    def segments_and_parts(self) -> tuple[np.ndarray, np.ndarray]:
+        path, first = ranges(self._starts, self._starts + np.maximum(self.sizes - 1, 1))
+        second = first + (self.sizes > 1)[path]
+        return np.hstack([self.vertices[first], self.vertices[second]]), self.path_parts[path]
+
+    def network(self, check: Any = lambda: None, crossings: bool = True) -> Network:
+        """The lines and boundaries, joined where they meet. `check` is called often, and may raise to cancel."""
+        return build_network(self.segments(), map_length(SAME_SPOT, self.crs), check, crossings)
+
+    def only(self, keep: np.ndarray) -> Shapes:
+        """The parts that a mask keeps."""
+        return self if keep.all() else self._take(np.flatnonzero(keep))
+
+    def polygons(self) -> Shapes:
+        """The polygons or, as CAD programs draw an area, the lines that close. Refuses a layer with neither."""
+        if np.any(self.dimensions == POLYGON):
+            return self.only(self.dimensions == POLYGON)
+        rings = [path for path in self.paths() if _is_ring(path)]
+        if not rings:
+            network = self.network(crossings=False)
+            rings = [path for path in network.chains().paths(network.nodes) if _is_ring(path)]
+        if not rings:
+            raise InputError(
+                f"'{self.name}' has no polygons and no closed lines, so it encloses no area. Choose a polygon layer."
+            )
+        return self.of_parts(self.name, self.crs, [(POLYGON, [ring]) for ring in rings])
 
     def points(self) -> Points:
         """Each point; for a feature of lines or polygons, one point on its largest part."""
@@ -138,81 +169,122 @@ class Shapes:
                 largest[self.owners[index]] = size, index, part
         with gdal_errors(f"Cannot find a point inside a feature of '{self.name}'; repair it with Fix geometries"):
             for size, index, part in largest.values():
-                inner = part.PointOnSurface() if self.dimensions[index] == POLYGON else part.Value(size / 2)
+                inner = part.Value(size / 2) if self.dimensions[index] == LINE else part.PointOnSurface()
                 xy[index], others[index] = inner.GetPoint_2D(), False
         return Points(xy[~others], self.crs, self.name, owners=self.owners[~others])
+
+    def in_crs(self, crs: str) -> Shapes:
+        """Lines and points on the far side of the Earth, which that CRS can't express, are left out."""
+        if crs and not self.crs:
+            require_fitting(self.name, bounds_of(self.vertices), crs)
+            return replace(self, crs=crs)._unwrapped(ACROSS_THE_EDGE).gathered()
+        if same_crs(self.crs, crs) or not len(self.owners):
+            return replace(self, crs=crs or self.crs).gathered()
+        # Coordinates that the CRS can't have fail first, before dividing their edges takes for ever.
+        moved, possible = self._transformed(crs)
+        divided = self.only(possible).divided(straight_length(self.crs))
+        if len(divided.vertices) > len(moved.vertices):
+            moved, _ = divided._transformed(crs)
+        return moved._unwrapped(1 / 2).gathered()
+
+    def on(self, grid: Grid) -> Shapes:
+        """The parts that reach the grid's columns, in its CRS and with longitudes counted as it counts them."""
+        shapes, (left, _, right, _) = self.in_crs(grid.crs), grid.bounds()
+        parts, offsets = turns_onto(shapes.boxes[:, 0], shapes.boxes[:, 1], (left, right), grid.units.turn)
+        shapes = shapes._take(parts)
+        return shapes._moved_east(offsets[shapes.path_parts])
+
+    def gathered(self) -> Shapes:
+        """With the parts of a region that lies across 180° side by side, and not at both ends of the world."""
+        turn, (west, east) = units_of(self.crs).turn, self.boxes[:, :2].T
+        if not turn or not len(west) or east.max() - west.min() <= turn / 2:
+            return self
+        offsets = gathering(west, east, turn)
+        is_region = (east + offsets).max() - (west + offsets).min() <= turn / 2
+        return self._moved_east(offsets[self.path_parts]) if is_region else self
+
+    def divided(self, longest: float) -> Shapes:
+        """With more vertices, so that no edge is longer."""
+        following = np.roll(self.vertices, -1, axis=0)
+        lasts = self._starts + self.sizes - 1
+        following[lasts] = self.vertices[lasts]
+        counts = piece_counts(np.hstack([self.vertices, following]), longest)
+        vertex, rank = ranges(np.zeros_like(counts), counts)
+        vertices = self.vertices[vertex] + (following - self.vertices)[vertex] * (rank / counts[vertex])[:, None]
+        return replace(self, vertices=vertices, sizes=np.add.reduceat(counts, self._starts))
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        """The first vertex of each path."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    def _take(self, parts: np.ndarray) -> Shapes:
+        path_parts, paths = ranges(np.searchsorted(self.path_parts, parts), np.searchsorted(self.path_parts, parts + 1))
+        _, vertices = ranges(self._starts[paths], (self._starts + self.sizes)[paths])
+        taken = self.vertices[vertices], self.sizes[paths], path_parts, self.owners[parts], self.dimensions[parts]
+        return Shapes(self.name, self.crs, *taken)
+
+    def _finite_parts(self) -> np.ndarray:
+        finite = np.ones(len(self.owners), bool)
+        finite[np.repeat(self.path_parts, self.sizes)[~np.isfinite(self.vertices[:, 0] + self.vertices[:, 1])]] = False
+        return finite
+
+    def _transformed(self, crs: str) -> tuple[Shapes, np.ndarray]:
+        """The parts that the CRS can express, and which those are."""
+        moved = replace(self, crs=crs, vertices=transform_points(self.vertices, self.crs, crs))
+        possible = moved._finite_parts()
+        if not possible.any() or np.any(self.dimensions[~possible] == POLYGON):
+            raise InputError(
+                f"Cannot convert '{self.name}' from {crs_name(self.crs)} to {crs_name(crs)}. Check the CRS of both, "
+                "or clip the layer to the region."
+            )
+        return moved.only(possible), possible
+
+    def _moved_east(self, by_path: np.ndarray) -> Shapes:
+        if not by_path.any():
+            return self
+        return replace(self, vertices=self.vertices + np.repeat(by_path, self.sizes)[:, None] * [1, 0])
+
+    def _unwrapped(self, longest: float) -> Shapes:
+        """Edges that leap across the map go the other way round instead, if that is under `longest` of a turn."""
+        turn, x = units_of(self.crs).turn, self.vertices[:, 0]
+        if not turn or not len(x) or np.ptp(x) <= turn / 2:
+            return self
+        steps = np.diff(x, prepend=x[0])
+        steps[self._starts] = 0
+        other_way = np.abs(np.abs(steps) - turn)
+        is_ring = np.repeat(self.dimensions[self.path_parts] == POLYGON, self.sizes)
+        # A polygon of the whole world has edges of exactly one turn.
+        leaps = (other_way < longest * turn) & ~(is_ring & (other_way < 1e-9 * turn))
+        if not leaps.any():
+            return self
+        offsets = np.cumsum(np.where(leaps, -np.sign(steps) * turn, 0))
+        x = x + offsets - np.repeat(offsets[self._starts], self.sizes)
+        middles = (np.minimum.reduceat(x, self._starts) + np.maximum.reduceat(x, self._starts)) / 2
+        outer_rings = np.searchsorted(self.path_parts, self.path_parts)
+        unwrapped = replace(self, vertices=np.column_stack([x, self.vertices[:, 1]]))
+        return unwrapped._moved_east(turns_to(middles[outer_rings], middles, turn))._closed_at_poles()
+
+    def _closed_at_poles(self) -> Shapes:
+        """A ring around a pole ends a turn from where it began. On the map it closes along the pole."""
+        units, stops = units_of(self.crs), self._starts + self.sizes
+        first, last = self.vertices[self._starts], self.vertices[stops - 1]
+        is_open = (self.dimensions[self.path_parts] == POLYGON) & (np.abs(first - last)[:, 0] > units.turn / 2)
+        first, last = first[is_open], last[is_open]
+        pole = np.copysign(units.turn / 4 if units.kind == "geographic" else units.turn, first[:, 1])
+        added = np.column_stack([last[:, 0], pole, first[:, 0], pole, first]).reshape(-1, 2)
+        vertices = np.insert(self.vertices, np.repeat(stops[is_open], 3), added, axis=0)
+        return replace(self, vertices=vertices, sizes=self.sizes + 3 * is_open)
 
 
 def straight_length(crs: str) -> float:
     """`STRAIGHT_ENOUGH` in map units."""
-    units = units_of(crs)
-    return STRAIGHT_ENOUGH / (units.major_axis * units.radians if units.kind == "geographic" else units.metres)
+    return map_length(STRAIGHT_ENOUGH, crs)
 
 
-def _split(wkb: bytes | None) -> list[_Part]:
-    if not wkb:
-        return []
-    if wkb.startswith(POINT_HEADERS):  # many times quicker without OGR, and there may be a million
-        x, y = struct.unpack_from("<dd", wkb, 5)
-        return [(POINT_HEADERS[0] + wkb[5:21], POINT, (x, x, y, y))]
-    return [_described(part) for part in _parts(ogr.CreateGeometryFromWkb(wkb))]
+def _without_curves(wkb: bytes) -> bytes:
+    return bytes(ogr.CreateGeometryFromWkb(wkb).GetLinearGeometry(1).ExportToIsoWkb()) if may_curve(wkb) else wkb
 
 
-def _described(part: Any) -> _Part:
-    return bytes(part.ExportToWkb()), part.GetDimension(), part.GetEnvelope()
-
-
-def _parts(geometry: Any) -> Iterator[Any]:
-    if geometry.IsEmpty():
-        return
-    geometry.FlattenTo2D()
-    if geometry.HasCurveGeometry():
-        geometry = geometry.GetLinearGeometry(1)
-    if geometry.GetGeometryType() in (ogr.wkbPoint, ogr.wkbLineString, ogr.wkbPolygon):
-        yield geometry
-    elif geometry.GetGeometryType() == ogr.wkbTriangle:
-        yield ogr.ForceToPolygon(geometry)
-    else:
-        for part in geometry:
-            yield from _parts(part.Clone())
-
-
-@dataclass(frozen=True)
-class Burner:
-    """Polygons take the cells whose centre they hold, lines and points those they touch. Later features win."""
-
-    shapes: Shapes  # in the grid's CRS
-    grid: Grid
-    block = FIXED_WINDOW
-
-    def owners(self, window: Window) -> np.ndarray:
-        """The index of the feature in each cell, or −1."""
-        return in_fixed_windows(window, self.block, self.grid, self._burn, np.int32(-1))
-
-    def inside(self, window: Window) -> np.ndarray:
-        return self.owners(window) >= 0
-
-    @cached_property
-    def _touching(self) -> list[str]:
-        return [] if np.any(self.shapes.dimensions == POLYGON) else ["ALL_TOUCHED=TRUE"]
-
-    def _burn(self, window: Window) -> np.ndarray | None:
-        left, bottom, right, top = self.grid.bounds(window)
-        boxes = self.shapes.boxes
-        near = (boxes[:, 0] <= right) & (boxes[:, 1] >= left) & (boxes[:, 2] <= top) & (boxes[:, 3] >= bottom)
-        if not near.any():
-            return None
-        result = np.full(window.shape, -1, np.int32)
-        with gdal_errors(f"Cannot rasterize '{self.shapes.name}'"):
-            source = (gdal.GetDriverByName("Memory") or gdal.GetDriverByName("MEM")).Create("", 0, 0, 0, 0)
-            layer = source.CreateLayer("parts")
-            layer.CreateField(ogr.FieldDefn("owner", ogr.OFTInteger))
-            for index in np.flatnonzero(near).tolist():
-                feature = ogr.Feature(layer.GetLayerDefn())
-                feature.SetGeometryDirectly(ogr.CreateGeometryFromWkb(self.shapes.parts[index]))
-                feature.SetField(0, int(self.shapes.owners[index]))
-                layer.CreateFeature(feature)
-            target = wrap_array(result, self.grid.transform(window))
-            gdal.RasterizeLayer(target, [1], layer, options=["ATTRIBUTE=owner", *self._touching])
-            target.FlushCache()
-        return result
+def _is_ring(path: np.ndarray) -> bool:
+    return len(path) > 3 and np.array_equal(path[0], path[-1])

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from ..counting.cells import Batch, Cells
-from ..errors import InputError
 from ..wording import listed
 from .align import Reader, Warped, align
 from .areas import Area, Mask, footprint, mask_of
 from .band import Band
 from .crs import crs_name
 from .evidence import check_layer_count, named_evidence, unique_names
+from .extent import backdrops, require_overlap, working_grid
 from .grid import Grid, Window
 from .job import Blocked, Job
 from .scratch import Remembered
+from .shapes import Points
 
 
 class Evidence(NamedTuple):
@@ -105,13 +106,22 @@ def build_stack(
     study_area: Area | None = None,
     training_area: Area | None = None,
     keep_tiles: bool = True,
+    deposits: Points | None = None,
 ) -> Stack:
     """Evidence to fit or apply a model, in name order, so that sums don't depend on the order given.
 
-    `keep_tiles` spares later passes the decoding, at a small cost to the first.
+    `keep_tiles` spares later passes the decoding, at a small cost to the first. `deposits` help to tell where the
+    study is, if it has no area.
     """
     given = named_evidence(job, categorical, continuous)
-    grid = working_grid([band for _, band, _ in given], study_area)
+    bands = [band for _, band, _ in given]
+    grid = working_grid(bands, study_area, deposits)
+    if study_area is None and (larger := backdrops(bands, deposits)):
+        names = listed([f"'{band.name}'" for band in larger])
+        job.warn(
+            f"The map covers the ground of the other layers, and not all that of {names}, which is far larger. "
+            "To map more or less, give a study area."
+        )
     job.info(f"The grid has {grid.describe()}.")
     layers = []
     for name, band, is_classes in given:
@@ -131,33 +141,6 @@ def align_bands(job: Job, bands: Sequence[Band], study_grid: Band | None = None)
     return Stack(grid, layers, None if study_grid is None else footprint(study_grid))
 
 
-def require_overlap(band: Band, others: Sequence[Band]) -> None:
-    """Refuse a band that shares no ground with any of the others."""
-    if not any(_overlap(band, other) for other in others):
-        names = listed([f"'{other.name}' ({crs_name(other.crs)})" for other in others], 3)
-        raise InputError(f"'{band.name}' ({crs_name(band.crs)}) lies wholly outside {names}. Check the CRS of each.")
-
-
-def _overlap(band: Band, other: Band) -> bool:
-    bounds = band.grid.bounds_in(other.crs)
-    if bounds is None:
-        return False
-    west, south, east, north = other.grid.bounds()
-    return bounds[0] < east and bounds[2] > west and bounds[1] < north and bounds[3] > south
-
-
-def working_grid(bands: Sequence[Band], area: Area | None = None) -> Grid:
-    """A raster area's own grid; otherwise the finest band's lattice, over the polygons or over all the bands."""
-    if isinstance(area, Band):
-        return _with_some_crs(area.grid, bands)
-    lattice = _with_some_crs(_finest(bands), bands)
-    if area is not None:
-        return lattice.covering(area.polygons().in_crs(lattice.crs).bounds)
-    bounds = np.array([found for band in bands if (found := band.grid.bounds_in(lattice.crs))])
-    (left, bottom), (right, top) = bounds[:, :2].min(axis=0).tolist(), bounds[:, 2:].max(axis=0).tolist()
-    return lattice.covering((left, bottom, right, top))
-
-
 def reader_on(job: Job, band: Band, grid: Grid, categorical: bool = False) -> Reader:
     """`align`, with a line in the log for anything that was assumed or resampled."""
     if grid.crs and not band.crs:
@@ -170,12 +153,3 @@ def reader_on(job: Job, band: Band, grid: Grid, categorical: bool = False) -> Re
 
 def for_several_passes(job: Job, band: Band, reader: Reader) -> Reader:
     return Remembered(reader, job.scratch) if band.encoded or isinstance(reader, Warped) else reader
-
-
-def _finest(bands: Sequence[Band]) -> Grid:
-    """Cells that differ only by rounding count as equal, and the first name wins."""
-    return min(bands, key=lambda band: (float(f"{band.grid.cell_km2:.4g}"), band.name, band.transform)).grid
-
-
-def _with_some_crs(grid: Grid, bands: Sequence[Band]) -> Grid:
-    return replace(grid, crs=grid.crs or next((band.crs for band in bands if band.crs), ""))

@@ -23,11 +23,13 @@ from .job import Job
 from .lineage import ranges_of
 from .overview import ground_of
 from .shapes import Points
+from .siting import deposit_cells
 from .stack import Stack, Tile
 
 SAMPLE_CELLS = 250_000
 SAMPLE_VALUES = 8_000_000  # over all layers
-THIN_SAMPLE = 0.05  # of the intended size, below which a small training area is sampled again
+THIN_SAMPLE = 0.05  # of the intended size, below which a small study or training area is sampled again
+MANY_OUTSIDE, MANY_LOST = 0.1, 0.25  # shares of the deposits; the second includes those merged
 
 
 class Sites(NamedTuple):
@@ -69,9 +71,10 @@ class Survey:
     def training(self, job: Job) -> Training:
         """Its passes run on `job`."""
 
-        def scan(task: Callable[[Batch], Any]) -> Iterator[Any]:
+        def scan(task: Callable[[Batch], Any], placed: bool = False) -> Iterator[Any]:
             tiles = job.tiles(self.stack.grid, self.stack.sources)
-            return (result for part in job.map(partial(_on_training, self.stack, task), tiles) for result in part)
+            parts = job.map(partial(_on_training, self.stack, task, placed), tiles)
+            return (result for part in parts for result in part)
 
         in_training = self.deposits.in_training
         return Training(
@@ -88,8 +91,11 @@ class Survey:
         )
 
 
-def _on_training(stack: Stack, task: Callable[[Batch], Any], window: Window) -> list[Any]:
-    batch = stack.read(window).training()
+def _on_training(stack: Stack, task: Callable[[Batch], Any], placed: bool, window: Window) -> list[Any]:
+    tile = stack.read(window)
+    if placed:
+        tile = tile._replace(batch=tile.batch._replace(places=tile.places()))
+    batch = tile.training()
     return [task(batch)] if batch.size else []
 
 
@@ -100,7 +106,7 @@ def survey_stack(
     unit_km2 = grid.cell_km2 if unit_km2 is None else unit_km2
     if not 0 < unit_km2 < math.inf:
         raise InputError(f"The unit area is {unit_km2} km², but must be above 0. Leave it empty for one raster cell.")
-    places = grid.cells_at(np.empty((0, 2)) if deposits is None else deposits.in_crs(grid.crs))
+    places = grid.cells_at(np.empty((0, 2))) if deposits is None else deposit_cells(stack, deposits)
     wanted = min(SAMPLE_CELLS, SAMPLE_VALUES // len(stack.layers))
     found = _survey(job, stack, places, math.ceil(grid.width * grid.height / wanted))
     if not found.study:
@@ -109,8 +115,7 @@ def survey_stack(
         )
     if not found.training:
         raise InputError("The training area holds no cells of the study area. Check that they overlap, and its CRS.")
-    if found.sample.in_training.sum() < min(THIN_SAMPLE * wanted, found.training / 2):
-        found = _survey(job, stack, places, math.ceil(found.study / wanted))
+    sample = _full_sample(job, stack, found, wanted)
 
     layers = []
     for evidence, values, (low, high), gaps in zip(stack.layers, found.classes, found.ranges.tolist(), found.gaps):
@@ -126,21 +131,50 @@ def survey_stack(
     outside, merged = len(places[0]) - len(found.deposits.rows), len(found.deposits.rows) - len(used.rows)
     if deposits is not None:
         _account_for(job, deposits, grid, used, outside, merged)
-    areas = found.sample.batch.areas()
-    sample = found.sample._replace(batch=Batch(found.sample.batch.layers, areas * (found.study / max(areas.sum(), 1))))
     used = used._replace(batch=Batch(used.batch.layers))
     weights = None
     if deposits is not None and deposits.weights is not None:
-        side = max(math.sqrt(unit_km2 / grid.cell_km2), 1) if one_per_cell else 1
+        side = math.sqrt(unit_km2 / grid.cell_km2) if one_per_cell else 1
         weights = _pooled_weights(used, places, deposits.weights, side)
     ground = ground_of(job, stack)
     return Survey(stack, layers, sample, used, found.study, found.training, unit_km2, outside, merged, ground, weights)
 
 
+def _full_sample(job: Job, stack: Stack, found: _Findings, wanted: int) -> Sites:
+    """The first sample strode over the whole grid, and may have all but missed a small study or training area."""
+
+    def is_thin(count: int, cells: float) -> bool:
+        return count < min(THIN_SAMPLE * wanted, cells * 0.9)
+
+    def sampled(cells: float, only_training: bool) -> Sites:
+        task = partial(_sample_tile, stack, math.ceil(cells / wanted), only_training)
+        return Sites.join(list(job.map(task, job.tiles(stack.grid, stack.sources))))
+
+    sample = found.sample
+    if is_thin(len(sample.rows), found.study):
+        sample = sampled(found.study, only_training=False)
+    if stack.training_area is None or not is_thin(sample.in_training.sum(), found.training):
+        return _standing_for(sample, found.study)
+    elsewhere = _standing_for(sample.take(~sample.in_training), found.study - found.training)
+    return Sites.join([_standing_for(sampled(found.training, only_training=True), found.training), elsewhere])
+
+
+def _standing_for(sample: Sites, cells: float) -> Sites:
+    areas = sample.batch.areas()
+    return sample._replace(batch=Batch(sample.batch.layers, areas * (cells / (areas.sum() or 1))))
+
+
+def _sample_tile(stack: Stack, every: int, only_training: bool, window: Window) -> Sites:
+    if only_training and stack.training_area is not None and not stack.training_area.inside(window).any():
+        window = window._replace(height=1, width=1)  # a single cell tells each layer's type
+    sites = sites_in(stack.read(window), *lattice(window, every))
+    return sites.take(sites.in_training) if only_training else sites
+
+
 def _pooled_weights(used: Sites, places: tuple[np.ndarray, np.ndarray], weights: np.ndarray, side: float) -> np.ndarray:
     """The deposits that count share the weight of all those in their block of `side` cells."""
     rows, columns = np.append(used.rows, places[0]), np.append(used.columns, places[1])
-    blocks = np.floor((rows + 0.5) / side) * MAX_SIDE + np.floor((columns + 0.5) / side)
+    blocks = _blocks(rows, columns, side)
     of_used, of_given = np.split(np.unique(blocks, return_inverse=True)[1], [len(used.rows)])
     return np.bincount(of_given, weights)[of_used] / np.bincount(of_used)[of_used]
 
@@ -158,14 +192,27 @@ def _account_for(job: Job, deposits: Points, grid: Grid, used: Sites, outside: i
         f"{number(outside)} outside the study area",
     ]
     job.info(f"Deposits: {', '.join(parts)}.")
+    given = len(deposits.xy)
+    if outside > MANY_OUTSIDE * given or outside + merged > MANY_LOST * given:
+        text = f"Only {number(len(used.rows))} of the {counted(given, 'deposit')} of '{deposits.name}' count."
+        if outside:
+            text += f" Outside the study area: {number(outside)}. Check its extent, and their coordinates."
+        if merged:
+            text += f" Merged with another in the same unit cell: {number(merged)}. Smaller cells keep more apart."
+        job.warn(text)
 
 
 def _one_per_unit_cell(deposits: Sites, grid: Grid, unit_km2: float) -> Sites:
     """Unit cells are blocks of raster cells, counted from the grid's corner."""
     side = math.sqrt(unit_km2 / grid.cell_km2)
-    unit_cells = np.floor((np.column_stack([deposits.rows, deposits.columns]) + 0.5) / side)
-    _, first = np.unique(np.column_stack([unit_cells, deposits.in_training]), axis=0, return_index=True)
+    _, first = np.unique(2 * _blocks(deposits.rows, deposits.columns, side) + deposits.in_training, return_index=True)
     return deposits.take(np.sort(first))
+
+
+def _blocks(rows: np.ndarray, columns: np.ndarray, side: float) -> np.ndarray:
+    """A number for each block of `side` cells. No block is smaller than a cell."""
+    side = max(side, 1)
+    return np.floor((rows + 0.5) / side) * MAX_SIDE + np.floor((columns + 0.5) / side)
 
 
 class _Findings(NamedTuple):
@@ -204,9 +251,9 @@ def _survey_tile(stack: Stack, places: tuple[np.ndarray, np.ndarray], every: int
     ]
     ranges = np.array([_range(cells) for cells in training.layers])
     gaps = np.array([area_where(cells.missing, tile.batch.weights) for cells in tile.batch.layers])
-    rows, columns = places[0] - window.row, places[1] - window.column
-    here = (rows >= 0) & (rows < window.height) & (columns >= 0) & (columns < window.width)
-    sample, deposits = sites_in(tile, *lattice(window, every)), sites_in(tile, rows[here], columns[here])
+    here = np.flatnonzero(window.holds(*places))
+    deposits = sites_in(tile, places[0][here] - window.row, places[1][here] - window.column)
+    sample = sites_in(tile, *lattice(window, every))
     return _Findings(tile.batch.total_area(), training.total_area(), ranges, gaps, classes, sample, deposits)
 
 

@@ -10,25 +10,29 @@ from functools import partial
 import numpy as np
 
 from ...errors import InputError, check_choice
-from ...geometry.network import build_network
-from ...geometry.segments import subdivide, within_strike
+from ...geometry.parts import LINE, POINT
+from ...geometry.segments import cut_at_cells, subdivide
+from ...geometry.wrapping import turns_onto
 from ...raster.areas import Mask, footprint
 from ...raster.costly import tiles_at_cost
-from ...raster.crs import crs_name, same_crs, transform_points
+from ...raster.crs import crs_name, map_length
 from ...raster.grid import Grid, Window
 from ...raster.job import Job, working
-from ...raster.reach import require_reach
-from ...raster.shapes import POINT, STRAIGHT_ENOUGH, Shapes, straight_length
-from ...raster.writing import RasterOutput, Written, write_tiles
-from ...wording import counted, number
+from ...raster.library import release_cache
+from ...raster.reach import cell_size, require_reach
+from ...raster.shapes import Shapes, straight_length
+from ...raster.writing import BLOCK, RasterOutput, RasterWriter, Written, write_tiles
+from ...wording import counted
 from ..rasters import FilePath, Raster, as_band, destination
 from ..vectors import Vector, as_shapes
-from .distance import Strike, strike_label
+from .distance import Strike, strike_label, striking
+from .widedensity import WideDensity
 
 MEASURES = ("length", "intersections")
-SAME_SPOT = 0.01  # metres
 LONGEST_PIECE = 32  # cells
 PAIRS_AT_ONCE = 1 << 15  # of a piece and a cell
+ALWAYS_EXACT = 12  # cells in the radius
+FEW_PAIRS, FEW_PAIRS_PER_CELL = 30_000_000, 4  # for which exact clipping takes about as long as not
 
 
 def line_density(
@@ -44,52 +48,53 @@ def line_density(
 ) -> Written:
     """Kilometres of line, or intersections, per km² of the cell or of the circle of `radius` metres around its centre.
 
-    Lengths are clipped exactly. Lines that coincide, as the boundaries of neighbouring polygons do, count once.
+    features: lines or polygons, in any CRS. Lines that coincide, as neighbours' boundaries do, count once. A layer of
+        points is counted.
+    radius: in metres. 0 measures within each cell.
+    measure: 'length' or 'intersections'.
+    strike: (from, to) in degrees, clockwise from true north. Only segments that run that way count.
+
+    Lines are clipped exactly, unless they are many and the radius is over 12 cells. The circle's rim is then blurred by
+    about a cell, or by a hundredth of the radius if that is more.
     """
     check_choice(measure, MEASURES)
     with working(job) as job:
-        band, shapes, crossings = as_band(job, grid), as_shapes(job, features), measure == "intersections"
+        band, shapes = as_band(job, grid), as_shapes(job, features)
         mask, cells = footprint(band), band.grid
         if radius:
             require_reach(cells, radius, "The radius")
-        pieces = _Pieces.of(_on_grid(job, shapes, cells, radius, crossings, strike), cells, radius, crossings)
-        spans = np.diff(pieces.boxes.reshape(-1, 2, 2).clip(0, [cells.width, cells.height]), axis=1)
-        pairs = spans.prod(axis=2).sum() / (cells.width * cells.height) if radius else 0
+        crossings = measure == "intersections" and not np.all(shapes.dimensions == POINT)
+        wanted = _counted(job, shapes, cells, crossings, strike)
+        pieces = _Pieces.of(wanted, cells, radius)
+        if not len(pieces.segments) and (len(wanted.owners) or not crossings):
+            raise InputError(
+                f"No part of '{shapes.name}'{strike_label(strike)} ({crs_name(shapes.crs)}) lies on the grid "
+                f"({crs_name(cells.crs)}). Check the CRS of both."
+            )
         name = name or f"{'Intersections' if crossings else 'Density'} of {shapes.name}{strike_label(strike)}"
-        unit = "per km²" if crossings else "km/km²"
+        unit = "per km²" if pieces.are_points else "km/km²"
         raster = RasterOutput(destination(output, "density"), [name], metadata={"unit": unit})
-        return write_tiles(
-            job, cells, raster, partial(_densities, pieces, mask), tiles_at_cost(job, cells, [mask], pairs)
-        )
+        pairs, cell_count = pieces.pairs(), cells.width * cells.height
+        if radius > ALWAYS_EXACT * cell_size(cells) and pairs > max(FEW_PAIRS, FEW_PAIRS_PER_CELL * cell_count):
+            return _write_wide(job, pieces, mask, raster)
+        tiles = tiles_at_cost(job, cells, [mask], pairs / cell_count)
+        return write_tiles(job, cells, raster, partial(_densities, pieces, mask), tiles)
 
 
-def _on_grid(job: Job, shapes: Shapes, grid: Grid, radius: float, crossings: bool, strike: Strike | None) -> np.ndarray:
-    """The segments within reach of the grid, in its CRS; or the intersections, as segments of no length."""
-    if np.all(shapes.dimensions == POINT):
-        raise InputError(f"'{shapes.name}' holds only points. Choose a layer of lines or polygons.")
+def _counted(job: Job, shapes: Shapes, grid: Grid, crossings: bool, strike: Strike | None) -> Shapes:
+    """The points, intersections or distinct segments, in the grid's CRS."""
     # Reprojection would part lines that touch, so they are joined in their own CRS.
-    longest = straight_length(shapes.crs or grid.crs)
-    network = build_network(shapes.segments(), SAME_SPOT * longest / STRAIGHT_ENOUGH, job.check, crossings)
-    moved = network._replace(nodes=transform_points(network.nodes, shapes.crs, grid.crs))
-    moved = moved._replace(edges=moved.edges[np.isfinite(moved.segments()).all(axis=1)])
+    shapes = shapes.in_crs(shapes.crs or grid.crs)
+    if np.all(shapes.dimensions == POINT) and strike is None:
+        return shapes.in_crs(grid.crs)
+    network = shapes.network(job.check, crossings)
     if strike is not None:
-        striking = within_strike(moved.segments(), *strike, grid.units.kind == "geographic")
-        moved = moved._replace(edges=moved.edges[striking])
-    segments = network._replace(edges=moved.edges).segments()
-    if not same_crs(shapes.crs, grid.crs):
-        segments = transform_points(subdivide(segments, longest).reshape(-1, 2), shapes.crs, grid.crs).reshape(-1, 4)
-    segments = segments[_touch(_boxes(segments, grid, radius), grid.whole)]
-    if not len(segments):
-        which = f" that strikes from {number(strike[0])}° to {number(strike[1])}°" if strike else ""
-        raise InputError(
-            f"No part of '{shapes.name}' ({crs_name(shapes.crs)}){which} lies on the grid ({crs_name(grid.crs)}). "
-            f"Check {'the strike range and ' if strike else ''}the CRS of both."
-        )
+        network = network._replace(edges=network.edges[striking(shapes, network.segments(), strike)])
     if not crossings:
-        return segments
-    points = moved.intersections()
+        return Shapes.of_paths(shapes.name, shapes.crs, network.nodes[network.edges], LINE).in_crs(grid.crs)
+    points = network.intersections()
     (job.info if len(points) else job.warn)(f"'{shapes.name}' has {counted(len(points), 'intersection')}.")
-    return np.tile(points, 2)
+    return Shapes.of_paths(shapes.name, shapes.crs, points[:, None], POINT).in_crs(grid.crs)
 
 
 @dataclass(frozen=True)
@@ -99,31 +104,49 @@ class _Pieces:
     grid: Grid
     radius: float
     are_points: bool
-    segments: np.ndarray  # x and y in cells without a radius; otherwise the ground positions of both ends
-    boxes: np.ndarray
+    segments: np.ndarray  # x and y in cells
+    ends: np.ndarray  # the ground positions of both, if there is a radius
+    boxes: np.ndarray  # the first column and row within reach, and the ones after the last
 
     @classmethod
-    def of(cls, segments: np.ndarray, grid: Grid, radius: float, are_points: bool) -> _Pieces:
-        metres = straight_length(grid.crs) / STRAIGHT_ENOUGH
-        longest = radius * metres or LONGEST_PIECE * min(grid.cell_width, grid.cell_height)
-        segments = subdivide(segments, longest if grid.is_planar else min(longest, straight_length(grid.crs)))
-        boxes = _boxes(segments, grid, radius)
-        segments, boxes = (values[_touch(boxes, grid.whole)] for values in (segments, boxes))
-        if not radius or not len(segments):
-            return cls(grid, 0, are_points, _in_cells(segments, grid), boxes)
-        ends = np.column_stack(grid.ground(segments.reshape(-1, 2)))
-        return cls(grid, radius, are_points, ends.reshape(len(segments), 2, -1), boxes)
+    def of(cls, shapes: Shapes, grid: Grid, radius: float) -> _Pieces:
+        longest = map_length(radius, grid.crs) or LONGEST_PIECE * min(grid.cell_width, grid.cell_height)
+        segments = subdivide(shapes.segments(), longest if grid.is_planar else min(longest, straight_length(grid.crs)))
+        reach = np.array([radius / float(sizes.min()) * 1.001 for sizes in grid.cell_metres[::-1]])
+        if turn := grid.units.turn:
+            reach[0] = min(reach[0], turn / grid.cell_width / 2)
+            (left, _, right, _), margin = grid.bounds(), reach[0] * grid.cell_width
+            index, offsets = turns_onto(*np.sort(segments[:, ::2]).T, (left - margin, right + margin), turn)
+            segments = segments[index] + offsets[:, None] * [1, 0, 1, 0]
+        in_cells = grid.in_cells(segments)
+        low, high = np.minimum(in_cells[:, :2], in_cells[:, 2:]), np.maximum(in_cells[:, :2], in_cells[:, 2:])
+        boxes = np.floor(np.hstack([low - reach, high + reach + 1])).astype(np.int64)
+        near = _touch(boxes, grid.whole)
+        ends = np.column_stack(grid.ground(segments[near].reshape(-1, 2))) if radius else np.empty((0, 2))
+        ends = ends.reshape(-1, 2, ends.shape[1])
+        return cls(grid, radius, bool(np.all(shapes.dimensions == POINT)), in_cells[near], ends, boxes[near])
+
+    def pairs(self) -> float:
+        """Of a piece and a circle that it must be clipped to."""
+        spans = np.diff(self.boxes.reshape(-1, 2, 2).clip(0, [self.grid.width, self.grid.height]), axis=1)
+        return float(spans.prod(axis=2, dtype=float).sum()) if self.radius else 0
+
+    @property
+    def to_density(self) -> float:
+        """From points or metres per square metre."""
+        return 1e6 if self.are_points else 1e3
 
 
-def _in_cells(segments: np.ndarray, grid: Grid) -> np.ndarray:
-    return (segments - [grid.left, grid.top] * 2) / ([grid.cell_width, -grid.cell_height] * 2)
-
-
-def _boxes(segments: np.ndarray, grid: Grid, radius: float) -> np.ndarray:
-    """Rows of the first column and row within reach, and the ones after the last."""
-    ends = _in_cells(segments, grid).reshape(-1, 2, 2)
-    reach = [radius / float(sizes.min()) * 1.001 for sizes in grid.cell_metres[::-1]]
-    return np.floor(np.hstack([ends.min(axis=1) - reach, ends.max(axis=1) + reach + 1])).astype(np.int64)
+def _write_wide(job: Job, pieces: _Pieces, mask: Mask, raster: RasterOutput) -> Written:
+    grid = pieces.grid
+    amounts = np.ones(len(pieces.ends)) if pieces.are_points else np.linalg.norm(np.diff(pieces.ends, axis=1), axis=2)
+    wide = WideDensity(grid, pieces.radius, pieces.segments, amounts.ravel() * pieces.to_density)
+    with RasterWriter(job, grid, raster, grid.tiles(BLOCK, grid.width)) as writer:
+        for tile, values in wide.tiles(job):
+            np.copyto(values, np.nan, where=~mask.inside(tile))
+            release_cache()
+            writer.write(tile, values)
+    return writer.written
 
 
 def _touch(boxes: np.ndarray, window: Window) -> np.ndarray:
@@ -140,26 +163,20 @@ def _densities(pieces: _Pieces, mask: Mask, window: Window) -> np.ndarray:
     else:
         totals = _in_each_cell(pieces, near, window)
         square_metres = np.multiply(*pieces.grid.cell_metres)[window.row : window.row + window.height, None]
-    values = (totals * ((1e6 if pieces.are_points else 1e3) / square_metres)).astype(np.float32)
+    values = (totals * (pieces.to_density / square_metres)).astype(np.float32)
     values[~inside] = np.nan
     return values
 
 
 def _in_each_cell(pieces: _Pieces, near: np.ndarray, window: Window) -> np.ndarray:
-    """Points or metres. A part no longer than a cell crosses one column edge and one row edge at most."""
+    """Points or metres."""
     parts = subdivide(pieces.segments[near], 1)
-    start, step = parts[:, :2], parts[:, 2:] - parts[:, :2]
-    edge = np.floor(np.maximum(start, start + step))
-    crossed = np.divide(edge - start, step, out=np.zeros_like(step), where=step != 0).clip(0, 1)
-    cuts = np.column_stack([np.zeros(len(parts)), np.sort(crossed), np.ones(len(parts))])
-    middles = start[:, None] + step[:, None] * (cuts[:, :-1, None] + cuts[:, 1:, None]) / 2
-    columns, rows = np.floor(middles).astype(np.int64).transpose(2, 0, 1)
-    amounts = np.diff(cuts)
+    rows, columns, amounts = cut_at_cells(parts)
     if not pieces.are_points:
         heights, widths = (sizes.take(rows, mode="clip") for sizes in pieces.grid.cell_metres)
-        amounts *= np.hypot(step[:, :1] * widths, step[:, 1:] * heights)
+        amounts *= np.hypot((parts[:, 2:3] - parts[:, :1]) * widths, (parts[:, 3:] - parts[:, 1:2]) * heights)
+    inside = window.holds(rows, columns)
     rows, columns = rows - window.row, columns - window.column
-    inside = (rows >= 0) & (rows < window.height) & (columns >= 0) & (columns < window.width)
     totals = np.bincount((rows * window.width + columns)[inside], amounts[inside], window.height * window.width)
     return totals.reshape(window.shape)
 
@@ -178,7 +195,7 @@ def _in_circles(pieces: _Pieces, near: np.ndarray, window: Window) -> np.ndarray
             (window.row + rows)[:, None, None] + np.arange(height)[:, None],
             (window.column + columns)[:, None, None] + np.arange(width),
         )
-        patches = _within_radius(pieces, pieces.segments[near[batch]], centres)
+        patches = _within_radius(pieces, pieces.ends[near[batch]], centres)
         for row, column, patch in zip(rows.tolist(), columns.tolist(), patches):
             totals[row : row + height, column : column + width] += patch
     return totals

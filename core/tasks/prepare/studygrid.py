@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 
 from ...errors import InputError
-from ...raster.crs import as_wkt, crs_name, units_of
+from ...raster.burning import Burner
+from ...raster.crs import FINEST_METRES, as_wkt, crs_name, require_metres, units_of
 from ...raster.grid import Grid, Window
 from ...raster.job import Job, working
-from ...raster.shapes import Burner, Shapes
+from ...raster.shapes import Shapes
 from ...raster.writing import RasterOutput, RasterWriter, Written
 from ...wording import number
 from ..rasters import FilePath, destination
@@ -40,7 +41,10 @@ def study_grid(
 def _study_grid(job: Job, area: Shapes, cell_size: float, path: str, crs: str, name: str) -> Written:
     if not cell_size > 0:
         raise InputError(f"The cell size is {number(cell_size)}, but must be above 0.")
-    polygons = area.polygons()
+    polygons = area.polygons().gathered()
+    left, bottom, right, top = polygons.bounds
+    if not (crs or polygons.crs or FINEST_METRES < cell_size <= max(right - left, top - bottom) / 10):
+        require_metres(area.name, polygons.bounds)  # but a drill section may be as small as degrees are
     crs = as_wkt(crs or _default_crs(polygons))
     polygons, units = polygons.in_crs(crs), units_of(crs)
     size, unit = (cell_size, "degrees") if units.kind == "geographic" else (cell_size / units.metres, "m")
