@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
+from collections.abc import Iterator
 from typing import Any
 
 from qgis.core import (
@@ -12,7 +13,10 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProperty,
     QgsRasterLayer,
+    QgsVectorLayer,
+    QgsVirtualLayerDefinition,
 )
+from qgis.PyQt.QtCore import QUrl
 
 from ..core.errors import InputError
 from ..core.raster.band import Band
@@ -108,6 +112,23 @@ class Inputs:
                 raise InputError(f"Cannot open '{source}' for {self.label(name)}. It may be missing or damaged.")
             layers.append(layer)
         return layers
+
+    def every_layer(self) -> list[QgsMapLayer]:
+        """Of all parameters, with the layers that they draw on through joins and virtual layers."""
+        names = [item.name() for item in self.tool.parameterDefinitions() if item.type() in LAYER_TYPES]
+        layers = [layer for name in names for layer in self.layers(name)]
+        for layer in layers:  # which grows meanwhile
+            layers += [other for other in self._drawn_on_by(layer) if other is not None and other not in layers]
+        return layers
+
+    def _drawn_on_by(self, layer: QgsMapLayer) -> Iterator[QgsMapLayer | None]:
+        if isinstance(layer, QgsVectorLayer):
+            yield from (join.joinLayer() for join in layer.vectorJoins())
+        if project := self.context.project():
+            yield from (project.mapLayer(dependency.layerId()) for dependency in layer.dependencies())
+        if layer.providerType() == "virtual":
+            for source in QgsVirtualLayerDefinition.fromUrl(QUrl.fromEncoded(layer.source().encode())).sourceLayers():
+                yield QgsProcessingUtils.mapLayerFromString(source.reference() or source.source(), self.context)
 
     def bands(self, name: str) -> list[Band]:
         """Every band of every raster."""

@@ -11,6 +11,8 @@ from qgis.core import Qgis, QgsApplication, QgsMessageLog, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.about import PLUGIN_FOLDER, TITLE, version
+from ..core.raster.saving import TABLE_FORMATS
+from ..core.raster.writing import RASTER_FORMATS
 from .readymodel import ReadyModel
 from .run import SCHEDULER_SETTING
 from .tool import GROUPS, Tool
@@ -31,6 +33,12 @@ class Provider(QgsProcessingProvider):
 
     def icon(self) -> QIcon:
         return QIcon(self.svgIconPath())
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return list(RASTER_FORMATS)
+
+    def supportedOutputVectorLayerExtensions(self) -> list[str]:
+        return list(TABLE_FORMATS)
 
     def load(self) -> bool:
         ProcessingConfig.settingIcons[TITLE] = self.icon()

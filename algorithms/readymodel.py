@@ -1,28 +1,30 @@
-"""A shipped .model3 model, with a title in the toolbox and a Help button that opens the manual."""
+"""A shipped .model3 model, which has a title and a manual page and treats the user's files as the tools do."""
 
 from __future__ import annotations
 
+import shutil
+from functools import partial
+from pathlib import Path
+from typing import Any
+
 from qgis.core import QgsProcessingModelAlgorithm
 
+from ..core.raster.band import open_bands
+from ..core.raster.geopackage import stored_style
+from ..core.raster.sidecars import STYLE
+from ..core.raster.vectors import read_features
+from .destinations import TEMPORARY, draft_path
 from .manual import page_url
-
-# A model's own name is its id. By that: its title and its page.
-MODELS = {
-    "assay_anomalies": ("Assays to anomaly polygons", "workflows"),
-    "aster_alteration": ("Alteration from an ASTER image", "workflows"),
-    "epithermal_network": ("Epithermal belief network", "networks"),
-    "geochemistry_mwofe": ("Geochemistry to modified weights", "workflows"),
-    "greenstone_network": ("Greenstone belief network", "networks"),
-    "structure_wofe_regression": ("Structure to weights and regression", "workflows"),
-}
+from .run import Run, perform
 
 
 class ReadyModel(QgsProcessingModelAlgorithm):
     def displayName(self) -> str:
-        return self._listing()[0]
+        """A model's own name is its id."""
+        return self.helpContent().get("TITLE", self.name())
 
     def page(self) -> str:
-        return self._listing()[1]
+        return self.helpContent().get("PAGE", "index")
 
     def helpUrl(self) -> str:
         return page_url(self.page())
@@ -35,6 +37,34 @@ class ReadyModel(QgsProcessingModelAlgorithm):
         copy.setSourceFilePath(self.sourceFilePath())
         return copy
 
-    def _listing(self) -> tuple[str, str]:
-        """A model that the user saved into the plugin's folder is not listed."""
-        return MODELS.get(self.name(), (self.name(), "index"))
+    def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
+        return perform(self, parameters, context, feedback, partial(self._run_steps, feedback))
+
+    def _run_steps(self, feedback: Any, run: Run) -> dict[str, Any]:
+        """The steps write drafts, so that a failure of a later one leaves the user's files as they were."""
+        drafts = {
+            name: draft_path(destination)
+            for name, destination in run.destinations.items()
+            if destination.given != TEMPORARY and not destination.in_memory
+        }
+        parameters = {**run.parameters, **{name: str(path) for name, path in drafts.items()}}
+        results = super().processAlgorithm(parameters, run.context, feedback)
+        run.job.check()
+        for name, draft in drafts.items():
+            results.pop(name, None)
+            if draft.exists():  # a step may be turned off
+                _deliver(run, name, draft)
+        return results
+
+
+def _deliver(run: Run, name: str, draft: Path) -> None:
+    kind, style = run.destinations[name].kind, draft.with_suffix(STYLE)
+    if kind == "sink":
+        run.write(name, read_features(str(draft)), stored_style(draft))
+        return
+    for file in set(draft.parent.iterdir()) - {style}:
+        shutil.copyfile(file, run.staged(name).with_name(file.name))
+    if kind == "rasterDestination":
+        bands = open_bands(draft)
+        title = bands[0].name if len(bands) == 1 else bands[0].metadata.get("name", "")
+        run.style_as(name, style.read_text(encoding="utf-8") if style.exists() else "", title)

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any, ClassVar
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingException, QgsProcessingParameterDefinition
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingParameterDefinition
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.about import PLUGIN_FOLDER
-from ..core.errors import Cancelled, InputError
+from ..core.errors import InputError
 from . import parameters as p
 from .delimited import UNREADABLE
 from .inputs import Inputs
 from .manual import page_url
-from .run import SCHEDULER, Run, start_run
+from .run import SCHEDULER, Run, perform
 
 # By folder: the group's id and title
 GROUPS = {
@@ -108,13 +108,4 @@ class Tool(QgsProcessingAlgorithm):
         return valid, f"{message}. {UNREADABLE}" if "delimitedtext:" in message else message
 
     def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
-        try:
-            with start_run(self, parameters, context, feedback) as run:
-                numbers = self.execute(run)
-        except InputError as error:
-            raise QgsProcessingException(str(error)) from None
-        except Cancelled:
-            raise QgsProcessingException("Cancelled. No file was written or changed.") from None
-        except OSError as error:
-            raise QgsProcessingException(f"Cannot read or write a file: {error}.") from None
-        return run.results(numbers)
+        return perform(self, parameters, context, feedback, self.execute)

@@ -6,6 +6,8 @@ import importlib
 from collections.abc import Sequence
 from typing import Any
 
+from .shell import install_hint
+
 
 class InputError(Exception):
     """Something the user can mend. The message names the layer, the offending value and the remedy."""
@@ -29,8 +31,8 @@ def require(module: str, purpose: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        library = module.partition(".")[0]
-        raise MissingLibrary(
-            f"The Python library {library} is needed for {purpose}. Install it into QGIS's Python with "
-            f"'python3 -m pip install {library}' (Debian or Ubuntu: 'sudo apt install python3-{library}')."
-        ) from error
+        raise missing_library(module.partition(".")[0], purpose) from error
+
+
+def missing_library(library: str, purpose: str) -> MissingLibrary:
+    return MissingLibrary(f"The Python library {library} is needed for {purpose}. {install_hint(library)}")

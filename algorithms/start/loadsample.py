@@ -5,18 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm
+from qgis.core import QgsProcessingAlgorithm, QgsProject
 
 from ...core.errors import InputError
-from ...core.raster.band import open_bands
-from ...core.raster.job import Feedback, Job
-from ...core.raster.shapes import Shapes
+from ...core.raster.job import Job, working
 from ...core.report import styles
 from ...core.tasks.prepare.distance import distance
 from ...core.tasks.prepare.rasterize import rasterize
 from ...core.tasks.prepare.studygrid import study_grid
 from .. import parameters as p
-from ..project import SAMPLE, Files, add_files, add_sample, write_project
+from ..project import SAMPLE, Files, add_files, add_sample
 from ..run import Run
 from ..tool import Tool
 
@@ -49,39 +47,35 @@ class LoadSample(Tool):
         return (super().flags() | flag.FlagNoThreading | flag.FlagHideFromModeler) & ~flag.FlagSupportsBatch
 
     def execute(self, run: Run) -> dict[str, Any]:
-        if project := run.context.project():
-            run.job.files.protect([project.fileName()])
-        self.destination, staged = Path(run.path("OUTPUT")), run.staged("OUTPUT")
-        if staged.suffix != ".qgz":
-            raise InputError(f"The project's name must end in .qgz, but is {staged.name}.")
-        sample, rasters = _files_beside(staged)
-        shutil.copyfile(SAMPLE, sample)
-        _make_evidence(run.job.feedback, sample, rasters)
-        write_project(staged, rasters, sample=sample)
+        files, path = run.job.files, Path(run.path("OUTPUT"))
+        if path.suffix != ".qgz":
+            raise InputError(f"The project's name must end in .qgz, but is {path.name}.")
+        self.sample = files.unused(path.with_name(f"{path.stem}_sample.gpkg"))
+        self.rasters = {
+            title: files.unused(path.with_name(f"{path.stem}_sample_{name}.tif")) for name, title in RASTERS.items()
+        }
+        shutil.copyfile(SAMPLE, files.stage(self.sample))
+        _make_evidence(run.job, self.rasters)
+        project = QgsProject()
+        add_sample(project, Path(run.readable(self.sample)))
+        add_files(project, "Maps", {title: Path(run.readable(file)) for title, file in self.rasters.items()})
+        run.write_project("OUTPUT", project)
         return {}
 
     def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, Any]:
         """Only now are the files in place."""
         if project := context.project():
-            sample, rasters = _files_beside(self.destination)
-            add_sample(project, sample)
-            add_files(project, "Maps", rasters)
+            add_sample(project, self.sample)
+            add_files(project, "Maps", self.rasters)
         return {}
 
 
-def _files_beside(project: Path) -> tuple[Path, Files]:
-    rasters = {title: project.with_name(f"{project.stem}_sample_{name}.tif") for name, title in RASTERS.items()}
-    return project.with_name(f"{project.stem}_sample.gpkg"), rasters
-
-
-def _make_evidence(feedback: Feedback, sample: Path, rasters: Files) -> None:
+def _make_evidence(job: Job, rasters: Files) -> None:
     (faults_name, faults), (rocks_name, rocks), (grid_name, grid) = rasters.items()
-    with Job(feedback) as job:  # of its own, since the next one reads the grid
-        area = study_grid(job, Shapes.from_file(sample, "study_area"), CELL_SIZE, grid, name=grid_name)
-    with Job(feedback) as job:
-        (cells,) = open_bands(grid)
-        near = distance(job, Shapes.from_file(sample, "faults"), cells, faults, faults_name)
-        hosts = rasterize(job, Shapes.from_file(sample, "greenstone"), cells, rocks, rocks_name)
+    with working(job, steps=3):
+        area = study_grid(f"{SAMPLE}|layername=study_area", grid, cell_size=CELL_SIZE, name=grid_name, job=job)
+        near = distance(f"{SAMPLE}|layername=faults", area, faults, name=faults_name, job=job)
+        hosts = rasterize(f"{SAMPLE}|layername=greenstone", area, rocks, name=rocks_name, job=job)
     looks = styles.measurements(near, styles.LIGHT_TO_DARK[::-1]), styles.classes(hosts), styles.classes(area)
     for path, style in zip(rasters.values(), looks):
-        path.with_suffix(".qml").write_text(style.qml(), encoding="utf-8")
+        job.files.stage_style(path, style.qml(), is_raster=True)

@@ -13,13 +13,14 @@ from typing import Any, Callable, Protocol, TypeVar
 
 import numpy as np
 
-from ..errors import Cancelled
+from ..errors import Cancelled, missing_library
 from ..wording import listed, number
 from .band import Band
 from .grid import Grid, Window
 from .library import release_cache
 from .progress import Progress
 from .scratch import Scratch
+from .sources import places_behind
 from .staging import Staging
 
 Item = TypeVar("Item")
@@ -72,7 +73,7 @@ class Job:
     ) -> None:
         self.feedback = feedback or Feedback()
         self.threads = threads or available_cores()
-        self.files = Staging()
+        self.files = Staging(places_behind)
         self.scratch = Scratch()
         self.progress = Progress()
         self.notes: list[str] = []  # what was logged, for the report
@@ -92,7 +93,7 @@ class Job:
         self._depth += 1
         return self
 
-    def __exit__(self, error_type: Any, *_: Any) -> None:
+    def __exit__(self, error_type: Any, error: BaseException | None, _: Any) -> None:
         self._depth -= 1
         if self._depth:
             return
@@ -105,6 +106,9 @@ class Job:
                 self.feedback.progress(1)
         finally:
             self.files.clean()
+        # Tasks import scipy where they use it, so that QGIS starts quickly, and also without it.
+        if isinstance(error, ImportError) and "scipy" in str(error):
+            raise missing_library("scipy", "this tool") from error
 
     def _close_files(self) -> None:
         """Windows can't move or replace a file that is open. Each thread's handles go with the thread."""

@@ -14,15 +14,19 @@ from osgeo import gdal, gdal_array
 
 from ..counting.cells import Cells
 from ..errors import InputError
+from ..wording import listed
 from .band import METADATA_KEY
 from .crs import as_wkt
 from .grid import Grid, Window
 from .job import Blocked, Job
 from .library import errors_ignored, gdal_errors
+from .sources import driver_for, tables_in
 
 BLOCK = 256
 PREVIEW_SIDE = 900
 FLOAT_NODATA = -1e32
+# Those that keep values, nodata and place. From grd on they hold only one band.
+RASTER_FORMATS = ("tif", "img", "bil", "ers", "grd", "asc", "sdat", "nc", "gpkg")
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class RasterOutput:
     dtype: Any = np.float32
     class_names: Mapping[Any, str] = field(default_factory=dict)  # by code
     metadata: Mapping[str, Any] = field(default_factory=dict)  # anything JSON; comes back as `Band.metadata`
+    band_metadata: Sequence[Mapping[str, Any]] = ()  # more for each band, such as its unit, kind or class_names
 
     @property
     def nodata(self) -> float:
@@ -67,12 +72,23 @@ def creation_options(threads: int, block_height: int = BLOCK) -> list[str]:
     ]
 
 
+def check_raster_destination(path: str | Path) -> None:
+    suffix = Path(path).suffix.lower()
+    if suffix == ".vrt":
+        raise InputError(f"Cannot write {path}: a VRT holds no values of its own. Use .tif.")
+    if suffix not in (".tiff", "") and suffix[1:] not in RASTER_FORMATS and not driver_for(path, gdal.DCAP_RASTER):
+        raise InputError(f"Cannot write {path}: {suffix} is no format for rasters. Use .tif.")
+    if others := [table for table in tables_in(Path(path)) if table != Path(path).stem]:
+        raise InputError(f"{path} holds {listed(others)}, which a raster would replace. Choose another name.")
+
+
 class RasterWriter:
     """A context manager that takes the given tiles, in the thread that made it."""
 
     def __init__(self, job: Job, grid: Grid, output: RasterOutput, tiles: Sequence[Window]) -> None:
         self._job, self._failure = job, f"Cannot write {output.path}"
         self._staged = job.files.stage(output.path)
+        check_raster_destination(output.path)
         is_tiff = self._staged.suffix.lower() in (".tif", ".tiff", "")
         self._tiff = self._staged if is_tiff else self._staged.with_name(f"{self._staged.name}.tif")
         self._stride = math.ceil(max(grid.width, grid.height) / PREVIEW_SIDE)
@@ -122,14 +138,15 @@ class RasterWriter:
                 band = dataset.GetRasterBand(index)
                 band.SetDescription(name)
                 band.SetNoDataValue(float(output.nodata))
-                if metadata:
-                    band.SetMetadataItem(METADATA_KEY, json.dumps(metadata))
+                stored = {**metadata, **(output.band_metadata[index - 1] if output.band_metadata else {})}
+                if stored:
+                    band.SetMetadataItem(METADATA_KEY, json.dumps(stored))
+                if stored.get("unit"):
+                    band.SetUnitType(stored["unit"])
         return dataset
 
     def _check_format(self) -> None:
         """Try the format on a tiny raster, so that a refusal comes before the long work."""
-        if self._staged.suffix.lower() == ".vrt":
-            raise InputError(f"{self._failure}: a VRT holds no values of its own. Use .tif.")
         self._convert(self._create(str(self._tiff), Window(0, 0, 2, 2), 16))
         for file in self._staged.parent.iterdir():
             file.unlink()

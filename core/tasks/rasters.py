@@ -35,8 +35,8 @@ def as_bands(job: Job, rasters: Rasters) -> list[Band]:
     for band in bands:
         if band not in job.bands_read:
             job.bands_read.append(band)
-            if band.file.path and not job.files.pending(band.file.path):
-                job.files.protect([band.file.path, *band.file.members()])
+        if band.file.path and not job.files.pending(band.file.path):
+            job.files.protect([band.file.path])
     return bands
 
 
