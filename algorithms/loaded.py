@@ -125,9 +125,8 @@ class _Released:
             apply_style(self.layer, (replaced and self.destination.style) or self.style.toString())
 
     def _open(self, source: str) -> None:
-        self.layer.setDataSource(
-            source, self.layer.name(), self.layer.providerType(), QgsDataProvider.ProviderOptions()
-        )
+        layer = self.layer
+        layer.setDataSource(source, layer.name(), layer.providerType(), QgsDataProvider.ProviderOptions())
 
 
 class _Errand(QObject):

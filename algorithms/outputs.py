@@ -95,14 +95,12 @@ class Outputs(VectorInputs):
         folder = Path(self.path(name)).resolve().parent
 
         def point_to_final_place(layer: Any, element: Any, _: Any) -> None:
-            if file := file_of(layer):
+            file = file_of(layer)
+            if file and layer.source().startswith(file):
                 final = self.job.files.final(file).resolve()
-                path = (
-                    f"./{Path(os.path.relpath(final, folder)).as_posix()}" if final.anchor == folder.anchor else final
-                )
-                if layer.source().startswith(file):
-                    source = layer.source().replace(file, str(path), 1)
-                    element.firstChildElement("datasource").firstChild().setNodeValue(source)
+                path = f"./{os.path.relpath(final, folder)}" if final.anchor == folder.anchor else str(final)
+                source = layer.source().replace(file, path.replace(os.sep, "/"), 1)
+                element.firstChildElement("datasource").firstChild().setNodeValue(source)
 
         project.writeEntry("Paths", "/Absolute", True)
         project.writeMapLayer.connect(point_to_final_place)
@@ -133,15 +131,10 @@ class Outputs(VectorInputs):
 
     def write_features(self, name: str, fields: Any, features: Iterable[Any], kind: Any, crs: Any) -> None:
         """Going: use `write`."""
-        from .vectorinputs import _column_type
-
-        columns = {
-            field.name(): _column_type(field) if field.typeName() else {4: int, 6: float}.get(int(field.type()), str)
-            for field in fields
-        }
+        columns = {field.name(): {2: int, 4: int, 6: float}.get(int(field.type()), str) for field in fields}
         rows = [
-            {**dict(zip(columns, map(plain, f.attributes()))), "geometry": bytes(f.geometry().asWkb())}
-            for f in features
+            {**dict(zip(columns, map(plain, row.attributes()))), "geometry": bytes(row.geometry().asWkb())}
+            for row in features
         ]
         geometry = "" if kind == QgsWkbTypes.Type.NoGeometry else QgsWkbTypes.displayString(kind)
         self.write(name, Features.of_rows(name, columns, rows, geometry, wkt_of(crs)))

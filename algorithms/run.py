@@ -51,7 +51,7 @@ class Run(Outputs):
 
     def input_sources(self) -> Iterator[str]:
         for layer in self.every_layer():
-            yield layer.source() if layer.providerType() == "ogr" else file_of(layer) or layer.source()
+            yield layer.source() if layer.providerType() in ("ogr", "gdal") else file_of(layer)
         for definition in self.tool.parameterDefinitions():
             if definition.type() == "file":
                 yield self.text(definition.name())

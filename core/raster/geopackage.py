@@ -59,6 +59,7 @@ def write_table(job: Job, features: Features, path: Path, table: str, indexed: b
     _add_fields(layer, {names[column]: kind for column, kind in features.columns.items() if column != key})
     if features.metadata:
         layer.SetMetadataItem(METADATA_KEY, json.dumps(dict(features.metadata)))
+    layer.SyncToDisk()
     del layer, dataset  # closes the file
 
     targets = [key_name if column == key else names[column] for column in features.columns]
@@ -67,6 +68,7 @@ def write_table(job: Job, features: Features, path: Path, table: str, indexed: b
         dataset = _open_for_writing(path)
         _execute(dataset, f"SELECT CreateSpatialIndex({_text(table)}, {_text(geometry_name)})")
         _execute(dataset, f"RECOMPUTE EXTENT ON {table}")
+        dataset.FlushCache()  # closing reports no errors
 
 
 def _can_be_key(features: Features, column: str) -> bool:

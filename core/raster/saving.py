@@ -130,7 +130,9 @@ def _translate(job: Job, features: Features, path: Path, table: str) -> None:
         callback=lambda *_: not job.feedback.cancelled(),
     )
     job.check()
-    if written is None:
-        raise RuntimeError("GDAL did not create it")
-    del written  # closes it
+    del written  # closes it, which reports no errors
     between.unlink()
+    if len(features):
+        copy = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+        if copy.GetLayer(copy.GetLayerCount() - 1).GetFeatureCount() < len(features):
+            raise RuntimeError("rows are missing. Check that the disk is not full, or use .gpkg")
