@@ -82,7 +82,15 @@ class Inputs:
 
     def choice(self, name: str) -> str:
         """By name or by index."""
-        options, value = self.tool.parameterDefinition(name).options(), self.value(name)
+        return self._option(name, self.value(name))
+
+    def choices(self, name: str) -> list[str]:
+        """Of a list with several ticks, which the command line separates by commas."""
+        parts = (part.strip() for item in flattened(self.value(name)) for part in str(item).split(","))
+        return [self._option(name, part) for part in parts]
+
+    def _option(self, name: str, value: Any) -> str:
+        options = self.tool.parameterDefinition(name).options()
         for index, option in enumerate(options):
             if str(value).lower() in (option.lower(), str(index), str(float(index))):
                 return option

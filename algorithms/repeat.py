@@ -60,8 +60,8 @@ def _as_text(run: Outputs, definition: Any) -> list[str]:
         return [str(destination.place or TEMPORARY)] if destination else []
     if definition.type() in LAYER_TYPES:
         return [_source(layer) for layer in run.layers(name)]
-    if definition.type() == "enum" and not definition.allowMultiple():
-        return [run.choice(name)]
+    if definition.type() == "enum":
+        return run.choices(name) if definition.allowMultiple() else [run.choice(name)]
     if definition.type() == "boolean":
         return [str(run.switch(name)).lower()]
     value = run.value(name)

@@ -12,6 +12,7 @@ from ..core.errors import Cancelled, InputError, MissingLibrary
 from ..core.raster.cluster import connect
 from ..core.raster.job import Feedback, Job, available_cores
 from ..core.report.page import Report
+from .delimited import with_openable_tables
 from .layers import file_of
 from .outputs import Outputs
 from .repeat import how_to_repeat
@@ -68,7 +69,7 @@ def perform(
     tool: Any, parameters: dict[str, Any], context: Any, feedback: Any, execute: Callable[[Run], dict[str, Any]]
 ) -> dict[str, Any]:
     """Every tool and ready model runs through here: destinations are checked first, and results delivered together."""
-    run = Run(tool, parameters, context)
+    run = Run(tool, with_openable_tables(tool, parameters), context)
     try:
         with ExitStack() as resources:
             inputs, limit = list(run.input_sources()), QgsApplication.maxThreads()

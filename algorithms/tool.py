@@ -12,7 +12,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..core.about import PLUGIN_FOLDER
 from ..core.errors import InputError
 from . import parameters as p
-from .delimited import UNREADABLE
+from .delimited import UNREADABLE, with_openable_tables
 from .inputs import Inputs
 from .manual import page_url
 from .run import SCHEDULER, Run, perform
@@ -98,10 +98,12 @@ class Tool(QgsProcessingAlgorithm):
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
         """QGIS refuses a choice given by index, and says 'not found' of a text file that it finds but can't parse."""
-        inputs = Inputs(self, parameters, context)
-        enums = [definition.name() for definition in self.parameterDefinitions() if definition.type() == "enum"]
+        parameters = with_openable_tables(self, parameters)
+        inputs, choices = Inputs(self, parameters, context), {}
         try:
-            choices = {name: inputs.choice(name) for name in enums}
+            for enum in (definition for definition in self.parameterDefinitions() if definition.type() == "enum"):
+                read = inputs.choices if enum.allowMultiple() else inputs.choice
+                choices[enum.name()] = read(enum.name())
         except InputError as error:
             return False, str(error)
         valid, message = super().checkParameterValues({**parameters, **choices}, context)

@@ -20,7 +20,7 @@ from .band import METADATA_KEY
 from .job import Job
 from .library import errors_ignored, gdal_errors, spatial_reference
 from .rows import column_chunks
-from .sources import STYLES_TABLE
+from .sources import STYLES_TABLE, layers_in
 
 if TYPE_CHECKING:
     from .features import Features
@@ -155,9 +155,11 @@ def merged(staged: Path, destination: Path) -> Iterator[None]:
         with gdal_errors(failure):
             source, target = gdal.OpenEx(str(staged), gdal.OF_VECTOR), _open_for_writing(destination)
             target.StartTransaction()
-            for index in range(source.GetLayerCount()):
-                if source.GetLayer(index).GetName() != STYLES_TABLE:
-                    _replace_layer(source.GetLayer(index), target)
+            for table in set(layers_in(staged)) - {STYLES_TABLE}:
+                # -gt 0 keeps it from starting transactions of its own.
+                gdal.VectorTranslate(
+                    target, source, options=["-overwrite", "-preserve_fid", "-gt", "0"], layers=[table]
+                )
             for style in source.GetLayerByName(STYLES_TABLE) or ():
                 _set_style(target, style["f_table_name"], style["styleQML"])
         yield
@@ -170,16 +172,6 @@ def merged(staged: Path, destination: Path) -> Iterator[None]:
     finally:
         with errors_ignored():
             source = target = None  # closes them, even if an error keeps this frame alive
-
-
-def _replace_layer(layer: Any, target: Any) -> None:
-    options = ["OVERWRITE=YES", f"FID={layer.GetFIDColumn()}", "LAUNDER=NO"]
-    if layer.GetGeometryColumn():
-        options.append(f"GEOMETRY_NAME={layer.GetGeometryColumn()}")
-    copy = target.CopyLayer(layer, layer.GetName(), options)
-    if metadata := layer.GetMetadataItem(METADATA_KEY):
-        copy.SetMetadataItem(METADATA_KEY, metadata)
-    copy.SyncToDisk()
 
 
 def _open_for_writing(path: Path) -> Any:

@@ -94,10 +94,9 @@ def _query(path: Path, sql: str) -> list[str]:
 
 def layers_in(path: Path) -> list[str]:
     """The vector layers or sheets of any file."""
-    dataset = _opened(str(path), gdal.OF_VECTOR) if path.is_file() else None
-    return (
-        [dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount())] if dataset is not None else []
-    )
+    dataset: Any = _opened(str(path), gdal.OF_VECTOR) if path.is_file() else None
+    count = 0 if dataset is None else dataset.GetLayerCount()
+    return [dataset.GetLayer(index).GetName() for index in range(count)]
 
 
 def driver_for(path: str | Path, capability: str) -> str:
