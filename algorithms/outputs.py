@@ -102,7 +102,6 @@ class Outputs(VectorInputs):
                 source = layer.source().replace(file, path.replace(os.sep, "/"), 1)
                 element.firstChildElement("datasource").firstChild().setNodeValue(source)
 
-        project.writeEntry("Paths", "/Absolute", True)
         project.writeMapLayer.connect(point_to_final_place)
         try:
             if not project.write(str(self.staged(name))):

@@ -13,10 +13,10 @@ from ..core.raster.band import open_bands
 from ..core.raster.geopackage import stored_style
 from ..core.raster.sidecars import STYLE
 from ..core.raster.vectors import read_features
-from .delimited import with_openable_tables
 from .destinations import TEMPORARY, draft_path
 from .manual import page_url
 from .run import Run, perform
+from .tool import check_values
 
 
 class ReadyModel(QgsProcessingModelAlgorithm):
@@ -39,7 +39,7 @@ class ReadyModel(QgsProcessingModelAlgorithm):
         return copy
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
-        return super().checkParameterValues(with_openable_tables(self, parameters), context)
+        return check_values(self, parameters, context, super().checkParameterValues)
 
     def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         return perform(self, parameters, context, feedback, partial(self._run_steps, feedback))

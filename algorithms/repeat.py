@@ -61,7 +61,7 @@ def _as_text(run: Outputs, definition: Any) -> list[str]:
     if definition.type() in LAYER_TYPES:
         return [_source(layer) for layer in run.layers(name)]
     if definition.type() == "enum":
-        return run.choices(name) if definition.allowMultiple() else [run.choice(name)]
+        return [",".join(run.choices(name)) if definition.allowMultiple() else run.choice(name)]
     if definition.type() == "boolean":
         return [str(run.switch(name)).lower()]
     value = run.value(name)

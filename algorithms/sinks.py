@@ -11,6 +11,7 @@ from typing import Any
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsExpressionContext,
     QgsFeature,
     QgsFeatureSink,
     QgsFeatureStore,
@@ -105,7 +106,9 @@ def appended(job: Job, context: Any, destination: Destination, features: Feature
     remapping.setDestinationFields(layer.fields())
     remapping.setDestinationWkbType(layer.wkbType())
     remapper = QgsRemappingProxyFeatureSink(remapping, rows)
-    remapper.setExpressionContext(context.expressionContext())
+    expressions = QgsExpressionContext(context.expressionContext())
+    expressions.setFields(_fields(features))
+    remapper.setExpressionContext(expressions)
     remapper.setTransformContext(context.transformContext())
     for feature in _converted(job, features):
         remapper.addFeature(feature)

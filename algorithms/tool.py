@@ -97,17 +97,22 @@ class Tool(QgsProcessingAlgorithm):
             self.addParameter(p.advanced(p.text(SCHEDULER, "Dask scheduler address", about)))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
-        """QGIS refuses a choice given by index, and says 'not found' of a text file that it finds but can't parse."""
-        parameters = with_openable_tables(self, parameters)
-        inputs, choices = Inputs(self, parameters, context), {}
-        try:
-            for enum in (definition for definition in self.parameterDefinitions() if definition.type() == "enum"):
-                read = inputs.choices if enum.allowMultiple() else inputs.choice
-                choices[enum.name()] = read(enum.name())
-        except InputError as error:
-            return False, str(error)
-        valid, message = super().checkParameterValues({**parameters, **choices}, context)
-        return valid, f"{message}. {UNREADABLE}" if "delimitedtext:" in message else message
+        return check_values(self, parameters, context, super().checkParameterValues)
 
     def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         return perform(self, parameters, context, feedback, self.execute)
+
+
+def check_values(tool: Any, parameters: dict[str, Any], context: Any, qgis_check: Any) -> tuple[bool, str]:
+    """QGIS refuses a choice given by index, and says 'not found' of a file that it finds but can't parse."""
+    parameters = with_openable_tables(tool, parameters)
+    inputs = Inputs(tool, dict(parameters), context)
+    try:
+        for definition in tool.parameterDefinitions():
+            name = definition.name()
+            if definition.type() == "enum" and definition.usesStaticStrings() and inputs.given(name):
+                parameters[name] = inputs.choices(name) if definition.allowMultiple() else inputs.choice(name)
+    except InputError as error:
+        return False, str(error)
+    valid, message = qgis_check(parameters, context)
+    return valid, f"{message}. {UNREADABLE}" if "delimitedtext:" in message else message

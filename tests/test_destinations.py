@@ -14,7 +14,6 @@ import pytest
 from osgeo import gdal
 from qgis.core import (
     QgsApplication,
-    QgsFeatureRequest,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
@@ -144,7 +143,10 @@ def test_files_behind_an_input_are_refused(district):
     for changes in (
         {"CONTINUOUS": [folder / "outer.vrt"], "OUTPUT": district.survey},
         {"DEPOSITS": folder / "mines.vrt", "TABLE": folder / "mines.csv"},
-        {"CONTINUOUS": [f"/vsizip/{folder}/delivery.zip/survey.tif"], "REPORT": folder / "delivery.zip"},
+        {
+            "CONTINUOUS": [QgsRasterLayer(f"/vsizip/{folder}/delivery.zip/survey.tif")],
+            "REPORT": folder / "delivery.zip",
+        },
     ):
         district.run.fails("is also an input", "weightsofevidence", **district.inputs(**changes))
 
@@ -165,7 +167,8 @@ def test_neighbours_keep_their_sidecars(district):
 def test_stale_indexes_and_pyramids_go_with_the_old_result(district):
     points = district.folder / "test.shp"
     district.run("splitdeposits", DEPOSITS=district.deposits, METHOD="random", TEST=points, TEST_SHARE=5)
-    QgsVectorLayer(str(points)).dataProvider().createSpatialIndex()
+    gdal.OpenEx(str(points), gdal.OF_UPDATE).ExecuteSQL("CREATE SPATIAL INDEX ON test")
+    assert points.with_suffix(".qix").exists()
     district.run("splitdeposits", DEPOSITS=district.deposits, METHOD="random", TEST=points, TEST_SHARE=50)
     assert len(list(QgsVectorLayer(str(points)).getFeatures(QgsRectangle(501_000, 0, 6e5, 8e6)))) > 20
 
@@ -187,9 +190,8 @@ def test_the_sample_never_replaces_an_edited_copy(run, tmp_path):
     moved = Path(shutil.copytree(tmp_path, tmp_path / "moved"))
     project = QgsProject()
     project.read(str(moved / "p.qgz"))
-    assert [layer.isValid() and layer.source().startswith(str(moved)) for layer in project.mapLayers().values()] == [
-        True
-    ] * 7
+    layers = project.mapLayers().values()
+    assert [layer.isValid() and layer.source().startswith(str(moved)) for layer in layers] == [True] * 7
 
 
 def open_files():
@@ -240,6 +242,7 @@ def test_a_ready_model_that_fails_late_replaces_nothing(district):
     earlier.write_text("earlier")
     layers = {"LITHOLOGY": district.rocks, "FAULT_DENSITY": district.survey, "ALTERATION": district.survey}
     inputs = {**layers, "DEPOSITS": district.deposits, "lithology:REPORT": earlier, "faults:REPORT": True}
+    inputs |= {"FIRST_OPERATOR": 1, "FINAL_OPERATOR": 1}
     feedback = QgsProcessingFeedback()
     feedback.progressChanged.connect(lambda progress: progress > 85 and feedback.cancel())
     district.run.fails("Cancelled", "epithermal_network", feedback=feedback, **inputs, **{"network:OUTPUT": True})
@@ -290,16 +293,8 @@ def test_the_report_says_what_no_command_can_repeat(district, project):
     deposits, survey = project.addMapLayers([QgsVectorLayer(district.deposits), QgsRasterLayer(district.survey)])
     deposits.selectByIds(list(range(1, 31)))
     survey.dataProvider().setUserNoDataValue(1, [QgsRasterRange(500, 500)])
-    check = QgsFeatureRequest.InvalidGeometryCheck.GeometryAbortOnInvalid
-    chosen = QgsProcessingFeatureSourceDefinition(district.deposits, True, 20, geometryCheck=check)
-    chosen.source = QgsProperty.fromValue(deposits.id())
-    import processing
-
-    context = QgsProcessingContext()
-    context.setProject(project)
-    inputs = district.inputs(DEPOSITS=chosen, CONTINUOUS=[survey], OUTPUT="TEMPORARY_OUTPUT", REPORT="TEMPORARY_OUTPUT")
-    page = html.unescape(
-        read_text(processing.run("prospectivity:weightsofevidence", inputs, context=context)["REPORT"])
-    )
+    chosen = QgsProcessingFeatureSourceDefinition(deposits.id(), True, 20)
+    inputs = district.inputs(DEPOSITS=chosen, CONTINUOUS=[survey])
+    page = html.unescape(read_text(district.run("weightsofevidence", **inputs, REPORT=True)["REPORT"]))
     assert "qgis_process" not in page
     assert re.search("No command can repeat.*500 set as nodata.*30 selected features; only the first 20", page)

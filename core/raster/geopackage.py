@@ -6,7 +6,7 @@ import json
 import sqlite3
 import struct
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from osgeo import gdal, ogr
 
-from ..errors import InputError
 from ..samples.headings import distinct_names
 from .band import METADATA_KEY
 from .job import Job
@@ -156,22 +155,17 @@ def merged(staged: Path, destination: Path) -> Iterator[None]:
             source, target = gdal.OpenEx(str(staged), gdal.OF_VECTOR), _open_for_writing(destination)
             target.StartTransaction()
             for table in set(layers_in(staged)) - {STYLES_TABLE}:
-                # -gt 0 keeps it from starting transactions of its own.
-                gdal.VectorTranslate(
-                    target, source, options=["-overwrite", "-preserve_fid", "-gt", "0"], layers=[table]
-                )
+                options = ["-overwrite", "-preserve_fid", "-gt", "0"]  # and no transactions of its own
+                gdal.VectorTranslate(target, source, options=options, layers=[table])
             for style in source.GetLayerByName(STYLES_TABLE) or ():
                 _set_style(target, style["f_table_name"], style["styleQML"])
         yield
         with gdal_errors(failure):
             target.CommitTransaction()
-    except BaseException:
-        with suppress(InputError), gdal_errors(failure):
-            target.RollbackTransaction()
-        raise
     finally:
+        # Closing rolls back. After an explicit rollback, GDAL 3.6 would still store the new table's row count.
         with errors_ignored():
-            source = target = None  # closes them, even if an error keeps this frame alive
+            source = target = None
 
 
 def _open_for_writing(path: Path) -> Any:

@@ -26,7 +26,7 @@ BLOCK = 256
 PREVIEW_SIDE = 900
 FLOAT_NODATA = -1e32
 # Those that keep values, nodata and place. From grd on they hold only one band.
-RASTER_FORMATS = ("tif", "img", "bil", "ers", "grd", "asc", "sdat", "nc", "gpkg")
+RASTER_FORMATS = ("tif", "img", "bil", "grd", "asc", "sdat", "nc", "gpkg")
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def check_raster_destination(path: str | Path) -> None:
     suffix = Path(path).suffix.lower()
     if suffix == ".vrt":
         raise InputError(f"Cannot write {path}: a VRT holds no values of its own. Use .tif.")
-    if suffix not in (".tiff", "") and suffix[1:] not in RASTER_FORMATS and not driver_for(path, gdal.DCAP_RASTER):
+    if suffix not in (".tif", "") and not driver_for(path, gdal.DCAP_RASTER):
         raise InputError(f"Cannot write {path}: {suffix} is no format for rasters. Use .tif.")
     if others := [table for table in tables_in(Path(path)) if table != Path(path).stem]:
         raise InputError(f"{path} holds {listed(others)}, which a raster would replace. Choose another name.")

@@ -35,6 +35,7 @@ def as_bands(job: Job, rasters: Rasters) -> list[Band]:
     for band in bands:
         if band not in job.bands_read:
             job.bands_read.append(band)
+        band.file.check = job.check
         if band.file.path and not job.files.pending(band.file.path):
             job.files.protect([band.file.path])
     return bands
