@@ -140,11 +140,12 @@ def test_files_behind_an_input_are_refused(district):
     )
     with zipfile.ZipFile(folder / "delivery.zip", "w") as archive:
         archive.write(district.survey, "survey.tif")
+    zipped = QgsRasterLayer(f"/vsizip/{folder}/delivery.zip/survey.tif")
     for changes in (
         {"CONTINUOUS": [folder / "outer.vrt"], "OUTPUT": district.survey},
         {"DEPOSITS": folder / "mines.vrt", "TABLE": folder / "mines.csv"},
         {
-            "CONTINUOUS": [QgsRasterLayer(f"/vsizip/{folder}/delivery.zip/survey.tif")],
+            "CONTINUOUS": [zipped],
             "REPORT": folder / "delivery.zip",
         },
     ):
@@ -242,7 +243,7 @@ def test_a_ready_model_that_fails_late_replaces_nothing(district):
     earlier.write_text("earlier")
     layers = {"LITHOLOGY": district.rocks, "FAULT_DENSITY": district.survey, "ALTERATION": district.survey}
     inputs = {**layers, "DEPOSITS": district.deposits, "lithology:REPORT": earlier, "faults:REPORT": True}
-    inputs |= {"FIRST_OPERATOR": 1, "FINAL_OPERATOR": 1}
+    inputs |= {"FIRST_OPERATOR": 1, "FINAL_OPERATOR": 1, "BUFFER": False, "REGROUP": False}
     feedback = QgsProcessingFeedback()
     feedback.progressChanged.connect(lambda progress: progress > 85 and feedback.cancel())
     district.run.fails("Cancelled", "epithermal_network", feedback=feedback, **inputs, **{"network:OUTPUT": True})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 import struct
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import date, datetime
@@ -162,6 +163,10 @@ def merged(staged: Path, destination: Path) -> Iterator[None]:
         yield
         with gdal_errors(failure):
             target.CommitTransaction()
+    except InputError as error:
+        if error.__context__:  # GDAL's own exception, whose frames would keep the file open and locked
+            traceback.clear_frames(error.__context__.__traceback__)
+        raise
     finally:
         # Closing rolls back. After an explicit rollback, GDAL 3.6 would still store the new table's row count.
         with errors_ignored():
