@@ -100,7 +100,9 @@ def test_results_above_the_limit_are_flagged_and_censored(run, tmp_path):
 def test_a_signed_column_is_a_shifted_one(run, tmp_path):
     values = planted(2, 3000).round()
     source = write_csv(tmp_path / "scores.csv", raw=values, residual=values - 2000)
-    raw, residual = read_table(run("extremevalue", INPUT=source, FIELDS="raw;residual", TABLE=True)["TABLE"])
+    raw, residual = read_table(
+        run("extremevalue", INPUT=source, FIELDS="raw;residual", METHOD="stability", TABLE=True)["TABLE"]
+    )
     assert residual["threshold"] == raw["threshold"] - 2000
     assert residual["samples"] == 3000
 
@@ -108,7 +110,7 @@ def test_a_signed_column_is_a_shifted_one(run, tmp_path):
 def test_a_refused_element_leaves_the_others(run, tmp_path):
     columns = {"few": [1, 2, 3] + [""] * 997, "same": [5] * 1000, "ties": [1] * 990 + [2] * 10, "Cu": planted(0, 1000)}
     source = write_csv(tmp_path / "assays.csv", **columns)
-    found = run("extremevalue", INPUT=source, FIELDS=list(columns), TABLE=True, REPORT=True)
+    found = run("extremevalue", INPUT=source, FIELDS=list(columns), METHOD="stability", TABLE=True, REPORT=True)
     rows = read_table(found["TABLE"])
     assert [row["threshold"] is None for row in rows] == [True, True, True, False]
     for row, reason in zip(rows, ("too few samples", "constant", "ties leave no tail")):
@@ -191,9 +193,8 @@ def test_field_names_stay_text(run, tmp_path):
     assert column(found["TABLE"], "field") == ["<b>Cu</b>", "'=SUM(1)"]
 
 
-def test_without_statsmodels_and_scipy_the_report_says_what_is_missing(run, assays, monkeypatch):
-    for module in ("statsmodels.tsa.stattools", "scipy"):
-        monkeypatch.setitem(sys.modules, module, None)
+def test_without_statsmodels_the_report_says_what_is_missing(run, assays, monkeypatch):
+    monkeypatch.setitem(sys.modules, "statsmodels.tsa.stattools", None)
     found = run("extremevalue", INPUT=assays, FIELDS="Cu", TABLE=True, REPORT=True)
     assert column(found["TABLE"], "adf_statistic") == [None]
     assert "tests were left out" in read_text(found["REPORT"])

@@ -92,7 +92,24 @@ def test_small_patches_in_a_large_empty_grid(run, tmp_path):
 
 @pytest.mark.parametrize(
     ("values", "message"),
-    [(np.ones((30, 30)), "constant"), (np.eye(30), "ties"), (np.full((30, 30), np.nan), "no (cells|data)")],
+    [(np.ones((30, 30)), "constant"), (np.full((30, 30), np.nan), "no (cells|data)")],
 )
 def test_refusals(run, tmp_path, values, message):
     run.fails(message, "extremevalueraster", INPUT=write_raster(tmp_path / "flat.tif", values))
+
+
+def test_an_ore_body_is_a_separate_population_of_cells(run, tmp_path):
+    values = smooth_field(0, 200, 2) ** 0.4
+    values[50:120, 60:160] *= 300
+    found = run("extremevalueraster", INPUT=write_raster(tmp_path / "Zn.tif", values.astype(np.float32)))
+    np.testing.assert_array_equal(read_raster(found["OUTPUT"]) == 2, values > 20)
+
+
+def test_concentration_area_finds_where_two_power_laws_meet(run, tmp_path):
+    shares = np.random.default_rng(0).random((300, 300))
+    values = np.where(shares > 0.03, shares**-0.2, 0.03**-0.2 * (shares / 0.03) ** -0.6)
+    source = write_raster(tmp_path / "Cu.tif", values)
+    found = run("extremevalueraster", INPUT=source, METHOD="concentration_area", TABLE=True, REPORT=True)
+    (row,) = read_table(found["TABLE"])
+    assert row["threshold"] == pytest.approx(0.03**-0.2, rel=0.04)
+    assert row["threshold_low"] < row["threshold_high"] and "two power laws" in read_text(found["REPORT"])

@@ -3,11 +3,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from ...core.extremes.analysis import GRID_METHODS
 from ...core.report import styles
-from ...core.report.anomalies import anomaly_report
 from ...core.report.anomaly_places import tier_style
-from ...core.report.plots import map_plot
-from ...core.tasks.anomalies.raster import map_anomalies
+from ...core.tasks.anomalies.raster import extreme_value_raster
 from .. import parameters as p
 from ..run import Run
 from ..tool import Tool
@@ -18,9 +17,9 @@ class ExtremeValueRaster(Tool):
     ID = "extremevalueraster"
     TITLE = "Anomaly threshold (raster)"
     PAGE = "anomalies"
-    TAGS = ("extreme value", "evt", "pareto", "gpd", "geochemistry", "geophysics", "outlier", "background")
+    TAGS = ("extreme value", "evt", "pareto", "gpd", "geochemistry", "geophysics", "outlier", "background", "fractal")
     HELP = """
-        Finds the value above which a grid's cells are anomalous, by extreme value theory, and maps them.
+        Finds the value above which a grid's cells are anomalous, and maps them.
 
         The result is 0 for background, 1 for possible anomalies and 2 for anomalies. Give it to any model as a
         categorical layer.
@@ -32,7 +31,7 @@ class ExtremeValueRaster(Tool):
     def declare(self) -> Iterable[Any]:
         probability = "The chance that a cell exceeds this one's value. Small is anomalous."
         yield p.raster("INPUT", "Grid of measurements", "Geochemistry, radiometrics or any grid where high stands out.")
-        yield from threshold_inputs()
+        yield from threshold_inputs(GRID_METHODS)
         yield p.advanced(p.integer("BAND", "Band", "Counted from 1.", 1, 1))
         yield p.advanced(p.study_area())
         yield p.evidence_name("Copper anomalies")
@@ -41,17 +40,16 @@ class ExtremeValueRaster(Tool):
         yield from threshold_outputs()
 
     def execute(self, run: Run) -> dict[str, Any]:
-        options, band = read_options(run), run.band("INPUT", run.integer("BAND"))
-        name = run.text("NAME") or f"{band.name} anomalies"
-        probability = run.path("PROBABILITY") if run.wants("PROBABILITY") else None
-        finding, written = map_anomalies(
-            run.job, band, run.path("OUTPUT"), name, options, run.area("STUDY_AREA"), probability
+        result = extreme_value_raster(
+            run.band("INPUT", run.integer("BAND")),
+            run.path("OUTPUT"),
+            **read_options(run),
+            study_area=run.area("STUDY_AREA"),
+            probability=run.optional_path("PROBABILITY"),
+            name=run.text("NAME"),
+            job=run.job,
         )
-        style = tier_style(finding.tail)
-        run.style("OUTPUT", written[0], style)
-        if probability:
-            run.style("PROBABILITY", written[1], styles.measurements(written[1], styles.LIGHT_TO_DARK[::-1]))
-        numbers = conclude(run, [finding], "cell", {"independent": int})
-        places = [[map_plot(written[0], style, "Where the anomalies lie.")]]
-        run.write_report(lambda: anomaly_report([finding], places, "cell"))
-        return numbers
+        run.style("OUTPUT", result.written, tier_style(result.finding.tail))
+        if chances := result.probability:
+            run.style("PROBABILITY", chances, styles.measurements(chances, styles.LIGHT_TO_DARK[::-1]))
+        return conclude(run, result)

@@ -1,4 +1,4 @@
-"""What the two anomaly tools share: their options, table, log lines and number outputs."""
+"""What the two anomaly tools share: their options, table, report and number outputs."""
 
 from __future__ import annotations
 
@@ -6,21 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...core.errors import InputError
-from ...core.extremes.analysis import METHODS, Options
-from ...core.extremes.finding import Finding, Refusal
+from ...core.extremes.finding import Refusal
 from ...core.extremes.fitting import ESTIMATORS
-from ...core.report.anomalies import headline
+from ...core.tasks.anomalies.thresholds import Thresholds
 from .. import parameters as p
 from ..run import Run
-from ..tables import Columns
 
-RESULT_COLUMNS = {
-    **dict.fromkeys(("method", "estimator"), str),
-    **dict.fromkeys(("threshold", "tail_start", "stable_top"), float),
-    **dict.fromkeys(("exceedances", "possible"), int),
-    **dict.fromkeys(("shape", "s_shape", "scale", "s_scale", "ad_statistic", "ad_p_value"), float),
-    **dict.fromkeys(("mean_2sd", "median_2mad", "tukey_fence", "percentile_95", "percentile_98"), float),
-}
 NUMBERS = {
     "ANOMALY_THRESHOLD": "Anomaly threshold",
     "TAIL_START": "Threshold of possible anomalies",
@@ -30,14 +21,18 @@ NUMBERS = {
 }
 
 
-def threshold_inputs() -> Iterator[Any]:
+def threshold_inputs(methods: Sequence[str]) -> Iterator[Any]:
     method = (
-        "stability takes the top of the range over which the fitted tail stays the same. eqd takes the threshold whose "
-        "fit is closest to the data, and usually flags much more. manual takes your own threshold."
+        "auto cuts below a separate upper population, or else where the background ends. stability takes the top of "
+        "the range over which the fitted tail stays the same. eqd takes the closest fit, and flags much more. manual "
+        "takes your own threshold. The rest are the customary rules."
     )
-    interval = "Empty searches the 80th to 99th percentile. Or give the straight part of the report's mean excess plot."
+    interval = (
+        "For stability and eqd. Empty searches the 80th to 99th percentile. Or give the straight part of the report's "
+        "mean excess plot."
+    )
     estimator = "mle is maximum likelihood. moments can't use results such as '>10', and understate heavy tails."
-    yield p.choice("METHOD", "How to choose the threshold", method, METHODS)
+    yield p.choice("METHOD", "How to choose the threshold", method, methods, "auto")
     yield p.number("THRESHOLD", "Your own threshold (in the values' unit)", "Values above it are anomalous.")
     yield p.advanced(p.number("SEARCH_FROM", "Search from (in the values' unit)", interval))
     yield p.advanced(p.number("SEARCH_TO", "Search to (in the values' unit)", interval))
@@ -51,31 +46,25 @@ def threshold_outputs() -> Iterator[Any]:
         yield p.number_output(name, label)
 
 
-def read_options(run: Run) -> Options:
-    method, threshold = run.choice("METHOD"), run.optional_number("THRESHOLD")
-    if threshold is not None and method == METHODS[0]:
-        run.job.info("A threshold is given, so the method is manual.")
-        method = "manual"
+def read_options(run: Run) -> dict[str, Any]:
     if run.given("SEARCH_FROM") != run.given("SEARCH_TO"):
         raise InputError("A search interval needs both ends, SEARCH_FROM and SEARCH_TO. Give both or neither.")
-    interval = (run.number("SEARCH_FROM"), run.number("SEARCH_TO")) if run.given("SEARCH_TO") else None
-    return Options(method, run.choice("ESTIMATOR"), threshold, interval)
+    return {
+        "method": run.choice("METHOD"),
+        "threshold": run.optional_number("THRESHOLD"),
+        "interval": (run.number("SEARCH_FROM"), run.number("SEARCH_TO")) if run.given("SEARCH_TO") else None,
+        "estimator": run.choice("ESTIMATOR"),
+    }
 
 
-def conclude(run: Run, outcomes: Sequence[Finding | Refusal], noun: str, columns: Columns) -> dict[str, Any]:
-    """Logs each outcome and writes the table, with `columns` added. Returns the first outcome's numbers."""
-    for outcome in outcomes:
-        if isinstance(outcome, Refusal):
-            run.job.warn(str(outcome))
-            continue
-        # Straight to the log, as the report has its own place for these.
-        run.job.feedback.info(headline(outcome, noun))
-        for caution in outcome.cautions:
-            run.job.feedback.warn(f"{outcome.name}: {caution}")
-    every_column = {"field": str, "samples": int, **RESULT_COLUMNS, **columns, "note": str}
-    run.write_table("TABLE", every_column, (outcome.row() for outcome in outcomes))
-    first = outcomes[0]
+def conclude(run: Run, result: Thresholds) -> dict[str, Any]:
+    """Writes the table and the report, and gives the first outcome's numbers."""
+    if run.wants("TABLE"):
+        run.write("TABLE", result.table())
+    run.write_report(result.describe)
+    first = result.outcomes[0]
     if isinstance(first, Refusal):
         return dict.fromkeys(NUMBERS)
     fit = first.tail.fit
-    return dict(zip(NUMBERS, (fit.threshold, first.tail.start, fit.shape, fit.scale, first.tier_counts[2])))
+    shape, scale = (fit.shape, fit.scale) if fit else (None, None)
+    return dict(zip(NUMBERS, (first.threshold, first.tail.start, shape, scale, first.tier_counts[2])))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-
 import math
 from typing import NamedTuple
 
@@ -21,13 +20,13 @@ _BEYOND_3_SD = 0.00135  # of a normal distribution
 POPULATION, BACKGROUND, HIGHEST, LONG_TAIL = "population", "background", "highest", "long tail"
 
 
-class Cut(NamedTuple):
+class Boundary(NamedTuple):
     threshold: float
     basis: str
     lowest_break: float  # nothing above this is background; infinite if there is one population
 
 
-def automatic_cut(sample: Sample) -> Cut:
+def automatic_cut(sample: Sample) -> Boundary:
     if len(sample) < FEWEST_SAMPLES:
         raise NoTail(
             f"too few samples to choose a threshold: {len(sample)}, and it takes {FEWEST_SAMPLES}. Give your own."
@@ -38,8 +37,8 @@ def automatic_cut(sample: Sample) -> Cut:
     lowest_break = axis.value(breaks[0].place) if breaks else np.inf
     split = _end_of_background(levels, breaks, sample.weight)
     if split:
-        return Cut(axis.value(split.place), POPULATION, lowest_break)
-    return Cut(*_at_fence(sample, levels), lowest_break)
+        return Boundary(axis.value(split.place), POPULATION, lowest_break)
+    return Boundary(*_at_fence(sample, levels), lowest_break)
 
 
 def _end_of_background(levels: Levels, breaks: list[Break], weight: float) -> Break | None:

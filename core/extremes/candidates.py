@@ -40,8 +40,8 @@ def why_no_tail(sample: Sample, threshold: float, needed: int = FEWEST_EXCESSES)
     """Why the values above `threshold` can't be fitted, or None if they can."""
     if threshold >= sample.limit:
         return (
-            f'a result of ">{sample.limit:g}" may or may not pass {threshold:g}. A threshold has to lie below every '
-            "upper limit: re-assay such samples, or search lower"
+            f'a result of ">{sample.limit:g}" may or may not pass {threshold:g}. A fit has to start below every '
+            "upper limit: re-assay such samples, or go lower"
         )
     above = slice(len(sample) - int(sample.count_above(threshold)), None)
     exact = sample.values[above][~sample.censored[above]]

@@ -1,4 +1,4 @@
-"""What the values look like before any tail is fitted, and the thresholds that geochemists customarily use."""
+"""What the values look like before any tail is fitted."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ import numpy as np
 
 from .sample import Sample
 
-_MAD_TO_SD = 1.4826
 # Real populations are never exactly lognormal, so the comparison is no stricter than it is for this many samples.
 _STRICTEST_COUNT = 2000
 _FEWEST_TO_COMPARE = 30
@@ -30,7 +29,7 @@ class Description:
     kurtosis: float
 
 
-def describe(values: np.ndarray) -> Description:
+def describe_values(values: np.ndarray) -> Description:
     """Of values that are not all equal. The coefficient of variation is NaN for signed values."""
     mean, deviation = values.mean(), values.std(ddof=1)
     scores = (values - mean) / values.std()
@@ -38,18 +37,6 @@ def describe(values: np.ndarray) -> Description:
     variation = deviation / mean if values.min() >= 0 else np.nan
     figures = values.min(), np.median(values), mean, values.max(), deviation, variation
     return Description(len(values), *map(float, (*figures, np.mean(squares * scores), np.mean(squares**2))))
-
-
-def customary_thresholds(values: np.ndarray) -> dict[str, float]:
-    """By their column in the table. The MAD is scaled to estimate a normal SD; Tukey's fence is Q3 + 1.5 (Q3 - Q1)."""
-    lower, median, upper, top_5, top_2 = np.quantile(values, [0.25, 0.5, 0.75, 0.95, 0.98]).tolist()
-    return {
-        "mean_2sd": float(values.mean() + 2 * values.std(ddof=1)),
-        "median_2mad": median + 2 * _MAD_TO_SD * float(np.median(np.abs(values - median))),
-        "tukey_fence": upper + 1.5 * (upper - lower),
-        "percentile_95": top_5,
-        "percentile_98": top_2,
-    }
 
 
 def normal_scores(shares: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import gpd, likelihood
 from .candidates import FEWEST_EXCESSES
-from .fitting import Fit
+from .fitting import TailFit
 from .sample import Excesses, Sample
 
 RESAMPLES = 100
@@ -16,13 +16,13 @@ _LARGEST_SURVEY = 100_000
 _MOST_CELLS = 2_000_000
 
 
-def discrepancy(sample: Sample, fit: Fit) -> float:
+def discrepancy(sample: Sample, fit: TailFit, count: int = RESAMPLES) -> float:
     """The mean gap, in the values' unit, between the quantiles of resampled excesses and those of their own fits.
 
     Quantiles that an upper limit hides are left out, and so are resamples that can't be fitted.
     """
     excesses = sample.excesses(fit.threshold)
-    picks = resamples(excesses, min(sample.weight, _LARGEST_SURVEY / len(sample)))
+    picks = resamples(excesses, min(sample.weight, _LARGEST_SURVEY / len(sample)))[:count]
     amounts = excesses.amounts[picks]
     shape, scale = likelihood.maximise(amounts, excesses.censored[picks], start=fit.shape / fit.scale)
     below, fraction = np.divmod(PROBABILITIES * (amounts.shape[1] - 1), 1)

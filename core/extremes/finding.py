@@ -1,46 +1,78 @@
-"""What a run found for one element or raster, as its table and report tell it."""
+"""What a run found for one element, group or raster, as its table and report tell it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError, MissingLibrary
-from ..samples.assays import Assays, read_numbers
-from .analysis import Options, Progress, Tail, analyse
+from ..errors import MissingLibrary
+from ..wording import counted, number, percent
+from .analysis import Tail
 from .cautions import cautions
-from .description import customary_thresholds
-from .rule import TIERS
-from .sample import NoTail, Sample, ranking_values
-from .serial import SerialTests, serial_tests
+from .customary import CUSTOMARY_METHODS, customary_thresholds
+from .serial import ADF_LEVELS, SerialTests, serial_tests
 
-NO_TIER = 255
+# Of the table. Some follow that only samples or only rasters have, and then a note.
+COLUMNS = {
+    "field": str,
+    "samples": int,
+    **dict.fromkeys(("method", "estimator"), str),
+    **dict.fromkeys(("threshold", "tail_start", "stable_top"), float),
+    **dict.fromkeys(("exceedances", "possible"), int),
+    **dict.fromkeys(("shape", "s_shape", "scale", "s_scale", "ad_statistic", "ad_p_value"), float),
+    **dict.fromkeys(("mean_2sd", "median_2mad", "tukey_fence", *CUSTOMARY_METHODS), float),
+    **dict.fromkeys(("threshold_low", "threshold_high"), float),
+    "unit": str,
+}
+SERIAL_COLUMNS = {
+    "adf_lags": int,
+    **dict.fromkeys(("adf_statistic", "adf_p_value", *(f"adf_critical_{level}" for level in ADF_LEVELS)), float),
+}
+
+
+class Subject(NamedTuple):
+    """What a threshold is for."""
+
+    field: str
+    unit: str = ""
+    group: str | None = None
+
+    def __str__(self) -> str:
+        return self.field if self.group is None else f"{self.field} in {self.group}"
+
+    def amount(self, value: float) -> str:
+        return f"{number(value)} {self.unit}".strip()
 
 
 @dataclass(frozen=True)
 class Refusal:
-    name: str
+    subject: Subject
     reason: str
 
     def __str__(self) -> str:
-        return f"No threshold for '{self.name}': {self.reason}"
+        return f"No threshold for '{self.subject}': {self.reason}"
 
     def row(self) -> dict[str, Any]:
-        return {"field": self.name, "note": f"No threshold: {self.reason}"}
+        return {**self.subject._asdict(), "note": f"No threshold: {self.reason}"}
 
 
 @dataclass(frozen=True)
 class Finding:
-    name: str
+    subject: Subject
     tail: Tail
+    interval: tuple[float, float] | None  # of the threshold, by resampling
     values: np.ndarray  # finite, and in sampling order if `ordered`
     tier_counts: Sequence[int]  # over all samples or cells, of which `values` may be a part
     ordered: bool = False
     extra: Mapping[str, int] = field(default_factory=dict)  # more columns for the table
+
+    @property
+    def threshold(self) -> float:
+        return self.tail.threshold
 
     @cached_property
     def cautions(self) -> list[str]:
@@ -48,7 +80,7 @@ class Finding:
 
     @cached_property
     def customary(self) -> dict[str, float]:
-        return customary_thresholds(self.values)
+        return {} if self.tail.sample.is_constant else customary_thresholds(self.tail.sample)
 
     @cached_property
     def serial(self) -> SerialTests | str:
@@ -60,76 +92,39 @@ class Finding:
         except MissingLibrary as error:
             return f"The ADF, ACF, PACF and Ljung-Box tests were left out. {error}"
 
+    def headline(self, noun: str) -> str:
+        """`noun` is what was counted: sample or cell."""
+        _, possible, anomalous = self.tier_counts
+        text = f"{self.subject} is anomalous above {self.subject.amount(self.threshold)}"
+        if self.interval:
+            text += f" (90 % interval {number(self.interval[0], 3)} to {number(self.interval[1], 3)})"
+        text += f": {counted(anomalous, noun)}, or {percent(anomalous / sum(self.tier_counts), 2)}."
+        if possible and self.tail.start < self.threshold:
+            text += f" Above {number(self.tail.start)} lie {number(possible)} more, possible anomalies."
+        return text
+
     def row(self) -> dict[str, Any]:
-        tail, fit = self.tail, self.tail.fit
+        tail, fit, serial = self.tail, self.tail.fit, self.serial
         row = {
-            "field": self.name,
+            **self.subject._asdict(),
             "samples": sum(self.tier_counts),
             **self.extra,
             "method": tail.options.method,
             "estimator": tail.options.estimator,
             "threshold": tail.threshold,
+            **dict(zip(("threshold_low", "threshold_high"), self.interval or ())),
             "tail_start": tail.start,
             "stable_top": tail.top if tail.stable else None,
             "exceedances": self.tier_counts[2],
             "possible": self.tier_counts[1],
-            "shape": fit.shape,
-            "s_shape": fit.shape_error,
-            "scale": fit.scale,
-            "s_scale": fit.scale_error,
-            "ad_statistic": tail.goodness.statistic,
-            "ad_p_value": tail.goodness.p_value,
             **self.customary,
-            "note": " ".join(self.cautions),
+            "note": " ".join(self.cautions if fit else [*self.cautions, f"No tail was fitted: {tail.unfitted}."]),
         }
-        if isinstance(self.serial, SerialTests):
-            row.update({name: getattr(self.serial, name) for name in ("adf_statistic", "adf_p_value", "adf_lags")})
+        if fit:
+            row.update(shape=fit.shape, s_shape=fit.shape_error, scale=fit.scale, s_scale=fit.scale_error)
+            row.update(ad_statistic=tail.goodness.statistic, ad_p_value=tail.goodness.p_value)
+        if isinstance(serial, SerialTests):
+            row.update(
+                zip(SERIAL_COLUMNS, (serial.adf_lags, serial.adf_statistic, serial.adf_p_value, *serial.adf_critical))
+            )
         return row
-
-
-@dataclass(frozen=True)
-class Flags:
-    """One element's result for every row: an index into TIERS or NO_TIER, and the exceedance probability or NaN."""
-
-    outcome: Finding | Refusal
-    tiers: np.ndarray
-    exceedance: np.ndarray
-
-
-def flag_assays(
-    assays: Assays,
-    options: Options | None = None,
-    order: np.ndarray | None = None,
-    progress: Progress = lambda share: None,
-) -> Flags:
-    """The whole method for one element. `order` lists the rows in sampling order, for the serial tests."""
-    tiers = np.full(len(assays.values), NO_TIER, np.uint8)
-    try:
-        tail = analyse(Sample.of_assays(assays), options, progress)
-    except NoTail as reason:
-        return Flags(Refusal(assays.field, str(reason)), tiers, np.full(len(tiers), np.nan))
-    values, sampled, rule = ranking_values(assays), assays.sampled, tail.rule
-    tiers[sampled] = rule.tiers(values[sampled])  # Every upper limit lies above the threshold.
-    series = assays.values if order is None else assays.values[order]
-    extra = {"below_detection": assays.below_detection, "above_limit": assays.above_limit, "no_sample": ~sampled}
-    finding = Finding(
-        assays.field,
-        tail,
-        series[~np.isnan(series)],
-        np.bincount(tiers[sampled], minlength=len(TIERS)).tolist(),
-        ordered=True,
-        extra={name: int(rows.sum()) for name, rows in extra.items()},
-    )
-    return Flags(finding, tiers, rule.exceedance(values))
-
-
-def sampling_order(columns: Sequence[Sequence[object]]) -> np.ndarray:
-    """The rows sorted by the first column, then the second and so on. Numbers stored as text sort as numbers."""
-    return np.lexsort([_sort_key(cells) for cells in reversed(columns)])
-
-
-def _sort_key(cells: Sequence[object]) -> np.ndarray:
-    try:
-        return read_numbers(cells, "")
-    except InputError:
-        return np.unique(np.array(cells, dtype=str), return_inverse=True)[1]

@@ -13,7 +13,7 @@ ESTIMATORS = ("mle", "moments")
 
 
 @dataclass(frozen=True)
-class Fit:
+class TailFit:
     """A GPD fitted to `count` excesses over `threshold`, with the covariance of (shape, scale)."""
 
     threshold: float
@@ -45,7 +45,7 @@ class Fit:
         return float(np.sqrt(gradient @ self.covariance @ gradient))
 
 
-def fit_gpd(excesses: Excesses, estimator: str = "mle") -> Fit:
+def fit_gpd(excesses: Excesses, estimator: str = "mle") -> TailFit:
     """Fit by maximum likelihood or by moments. The errors allow for the excesses' weight."""
     amounts, censored = excesses.amounts, excesses.censored
     shape, scale = (float(row[0]) for row in estimate(amounts[None], censored[None], estimator))
@@ -53,7 +53,7 @@ def fit_gpd(excesses: Excesses, estimator: str = "mle") -> Fit:
         covariance = _moments_covariance(amounts)
     else:
         covariance = likelihood.covariance(amounts, censored, shape, scale)
-    return Fit(excesses.threshold, len(excesses), shape, scale, covariance / excesses.weight)
+    return TailFit(excesses.threshold, len(excesses), shape, scale, covariance / excesses.weight)
 
 
 def estimate(amounts: np.ndarray, censored: np.ndarray, estimator: str) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import gpd
-from .fitting import Fit, estimate
+from .fitting import TailFit, estimate
 from .sample import Excesses, Sample
 
 SIGNIFICANCE = 0.05
@@ -28,7 +28,10 @@ class Goodness:
         return self.p_value < SIGNIFICANCE
 
 
-def anderson_darling(sample: Sample, fit: Fit, estimator: str = "mle") -> Goodness:
+UNTESTED = Goodness(np.nan, np.nan)
+
+
+def anderson_darling(sample: Sample, fit: TailFit, estimator: str = "mle") -> Goodness:
     """Test `fit` against samples simulated from it, each censored and refitted as the real one was.
 
     A² = -n - Σ (2i - 1) [ln z_i + ln(1 - z_(n+1-i))] / n with z = G(y). It is multiplied by the sample's weight, as it
@@ -37,7 +40,7 @@ def anderson_darling(sample: Sample, fit: Fit, estimator: str = "mle") -> Goodne
     excesses = _unrounded(sample, fit.threshold)
     observed = _statistics(excesses.amounts[None], excesses.limit, estimator)[0] * sample.weight
     if np.isnan(observed):
-        return Goodness(np.nan, np.nan)
+        return UNTESTED
     size = (_SIMULATIONS, min(len(excesses), _LARGEST_SIMULATION))
     simulated = gpd.quantile(np.sort(np.random.default_rng(0).random(size), axis=1), fit.shape, fit.scale)
     expected = _statistics(simulated, excesses.limit, estimator)

@@ -94,6 +94,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def is_constant(self) -> bool:
+        return bool(self.values[0] == self.values[-1])
+
     @cached_property
     def limit(self) -> float:
         """The lowest upper limit that a value passed; infinite if none did."""
@@ -128,4 +132,6 @@ def _by_length(assays: Assays, lengths: np.ndarray) -> tuple[Assays, float]:
     rows = rows[np.lexsort((assays.values[rows], ~assays.below_detection[rows]))]
     ends = np.cumsum(lengths[rows])
     steps = (np.arange(len(rows)) + 0.5) * ends[-1] / len(rows)
-    return assays.take(rows[np.searchsorted(ends, steps)]), float(ends[-1] ** 2 / np.sum(lengths[rows] ** 2) / len(rows))
+    return assays.take(rows[np.searchsorted(ends, steps)]), float(
+        ends[-1] ** 2 / np.sum(lengths[rows] ** 2) / len(rows)
+    )

@@ -13,6 +13,7 @@ from ..errors import require
 LONGEST_SERIES = 50_000
 _SHORTEST_SERIES = 30
 _CORRELATION_LAGS = 36
+ADF_LEVELS = (1, 5, 10)  # %
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,11 @@ class SerialTests:
     adf_statistic: float
     adf_p_value: float
     adf_lags: int
+    adf_critical: tuple[float, ...]  # the statistic must lie below these at each of ADF_LEVELS
     autocorrelations: np.ndarray
     partial_autocorrelations: np.ndarray
-    ljung_box: float
-    ljung_box_p_value: float
+    ljung_box: np.ndarray  # Q over the lags up to each
+    ljung_box_p_values: np.ndarray
 
 
 def serial_tests(series: np.ndarray) -> SerialTests | None:
@@ -47,8 +49,9 @@ def serial_tests(series: np.ndarray) -> SerialTests | None:
         correlations = stattools.acf(series, nlags=lags, fft=True)
         partial = stattools.levinson_durbin(correlations, nlags=lags, isacov=True)[2]
         box = stattools.q_stat(correlations[1:], len(series))
+    critical = tuple(float(adf[4][f"{level}%"]) for level in ADF_LEVELS)
     return SerialTests(
-        len(series), float(adf[0]), float(adf[1]), adf_lags, correlations[1:], partial[1:], box[0][-1], box[1][-1]
+        len(series), float(adf[0]), float(adf[1]), adf_lags, critical, correlations[1:], partial[1:], *box
     )
 
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .fitting import Fit
+from .fitting import TailFit
 
 Z_99 = 2.5758
 
 
-def stable_range(fits: Sequence[Fit], most_excesses: float = np.inf) -> range:
+def stable_range(fits: Sequence[TailFit], most_excesses: float = np.inf) -> range:
     """The indices of `fits` (by ascending threshold) over which ξ and σ - ξu are constant within sampling error.
 
     That is where the mean excess is linear. The range starts at the lowest threshold whose estimates lie inside the

@@ -22,7 +22,7 @@ def spatial() -> Any:
 
 
 @dataclass(frozen=True)
-class Coverage:
+class SampledGround:
     """A union of discs.
 
     Each centre is lifted into one more dimension, by √(R² − r²) for a radius r and the longest radius R. A place then
@@ -34,7 +34,7 @@ class Coverage:
     longest: float
 
     @classmethod
-    def of(cls, centres: np.ndarray, radii: np.ndarray) -> Coverage:
+    def of(cls, centres: np.ndarray, radii: np.ndarray) -> SampledGround:
         longest = float(radii.max())
         return cls(spatial().cKDTree(np.column_stack([centres, np.sqrt(longest**2 - radii**2)])), radii, longest)
 
@@ -53,7 +53,7 @@ class Coverage:
         return self.tree.query(np.column_stack([places, np.zeros(len(places))]), distance_upper_bound=limit)
 
 
-def sampled_ground(xy: np.ndarray, ground: Ground, least: float) -> Coverage | None:
+def sampled_ground(xy: np.ndarray, ground: Ground, least: float) -> SampledGround | None:
     """Discs of 1.5 times the local spacing, and of `least` metres at least. None if the samples lie in one line."""
     kept, square = _thinned(np.column_stack(ground(xy)), least)
     positions = np.column_stack(ground(xy[kept]))
@@ -62,7 +62,7 @@ def sampled_ground(xy: np.ndarray, ground: Ground, least: float) -> Coverage | N
     except RuntimeError:  # Qhull's error, which scipy 1.5 does not export
         return None
     radii = REACH_IN_SPACINGS * _local_spacings(positions, triangles)
-    return Coverage.of(positions, np.maximum(radii, max(least, 2 * square)))
+    return SampledGround.of(positions, np.maximum(radii, max(least, 2 * square)))
 
 
 def _local_spacings(positions: np.ndarray, triangles: np.ndarray) -> np.ndarray:

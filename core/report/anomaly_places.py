@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
+from html import escape
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..errors import InputError
 from ..extremes.analysis import Tail
-from ..extremes.finding import Finding, Flags
+from ..extremes.finding import Finding
+from ..extremes.flagging import Flags
 from ..extremes.rule import TIERS
+from ..gridding.stacking import are_stacked
+from ..raster.features import Features
+from ..tasks.anomalies.samples import FlaggedSamples
+from ..tasks.samples import Samples
 from ..wording import distinct_numbers
 from .page import Plot
 from .plots import RED, literal, tidy
 from .styles import Style
 
 TIER_COLOURS = ("#c9ced4", "#f5a623", RED)
+WHERE = "Where the anomalies lie."
 MOST_DOTS = 40_000  # of one tier
 MOST_HOLE_LABELS = 45
 MOST_ELONGATED = 8  # beyond this ratio of its sides, a plan or section is stretched to fill the plot
@@ -29,22 +38,48 @@ def tier_style(tail: Tail) -> Style:
     return Style(range(len(TIERS)), TIER_COLOURS, labels, paletted=True)
 
 
+def tier_symbols(features: Features, field: str) -> str:
+    """QML that colours points or lines by tier, with the anomalies larger and on top. Empty for other layers."""
+    if "Point" in features.geometry_type:
+        kind, layer, colour_key, size_key, sizes = "marker", "SimpleMarker", "color", "size", (1.2, 1.9, 2.6)
+    elif "Line" in features.geometry_type:
+        kind, layer, colour_key, size_key, sizes = "line", "SimpleLine", "line_color", "line_width", (0.3, 0.8, 1.3)
+    else:
+        return ""
+    categories = "".join(
+        f'<category value="{tier}" label="{tier}" symbol="{rank}" render="true"/>'
+        for rank, tier in reversed(list(enumerate(TIERS)))
+    )
+    symbols = "".join(
+        f'<symbol name="{rank}" type="{kind}"><layer class="{layer}" pass="{rank}"><Option type="Map">'
+        f'<Option name="{colour_key}" value="{colour}" type="QString"/>'
+        f'<Option name="outline_color" value="{colour}" type="QString"/>'
+        f'<Option name="{size_key}" value="{size}" type="QString"/></Option></layer></symbol>'
+        for rank, (colour, size) in enumerate(zip(TIER_COLOURS, sizes))
+    )
+    return (
+        '<!DOCTYPE qgis>\n<qgis version="3.22.0" styleCategories="Symbology">'
+        f'<renderer-v2 type="categorizedSymbol" attr="{escape(field)}" symbollevels="1">'
+        f"<categories>{categories}</categories><symbols>{symbols}</symbols></renderer-v2></qgis>\n"
+    )
+
+
 class View(NamedTuple):
     """Every row's position. With `holes`, x is an index into them and y is depth."""
 
+    caption: str
     x: np.ndarray
     y: np.ndarray
-    x_label: str
-    y_label: str
+    x_label: str = ""
+    y_label: str = ""
     holes: Sequence[str] = ()
 
     def plot(self, flags: Flags) -> Plot:
-        caption = "The samples by hole and depth." if self.holes else "Where the anomalies lie."
-        return Plot(partial(self._draw, flags), caption, (8.6, 4.8))
+        return Plot(partial(self._draw, flags), self.caption, (8.6, 4.8))
 
     def _draw(self, flags: Flags, figure: Any) -> None:
-        axes = figure.subplots()
-        labels = tier_style(flags.outcome.tail).labels if isinstance(flags.outcome, Finding) else ()
+        axes, first = figure.subplots(), flags.outcomes[0]
+        labels = tier_style(first.tail).labels if isinstance(first, Finding) and len(flags.outcomes) == 1 else TIERS
         size = 1.5 if len(self.x) > 2000 else 3
         for tier, (label, colour) in enumerate(zip(labels, TIER_COLOURS)):
             rows = np.flatnonzero(flags.tiers == tier)
@@ -62,3 +97,30 @@ class View(NamedTuple):
             axes.set_aspect("equal" if longer < MOST_ELONGATED * shorter else "auto", "datalim")
             axes.locator_params(nbins=6)
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncol=3, frameon=False, fontsize=9, markerscale=2.5)
+
+
+def views_of(result: FlaggedSamples) -> list[View]:
+    """From two coordinate fields or else the geometry, and by hole and depth if the order has those."""
+    samples = result.samples
+    if result.axes:
+        across, up = result.axes
+        views = [View(WHERE, samples.numbers(across), samples.numbers(up), across, up)]
+    else:
+        views = _plan_and_section(samples)
+    if len(result.order_by) > 1:
+        hole, depth = result.order_by[:2]
+        with suppress(InputError):  # The second field is text, so no depth.
+            holes, index = np.unique(samples.features.texts(hole), return_inverse=True)
+            views.append(
+                View("The samples by hole and depth.", index, samples.numbers(depth), hole, depth, holes.tolist())
+            )
+    return [view for view in views if np.isfinite(view.x + view.y).any()]
+
+
+def _plan_and_section(samples: Samples) -> list[View]:
+    x, y, z = samples.xyz.T
+    if not are_stacked(samples.xyz):
+        return [View(WHERE, x, y)]
+    plan = f"{WHERE} Samples of different elevations lie over each other in this plan, with the anomalies on top."
+    across, label = (x, "Easting") if np.nanstd(x) > np.nanstd(y) else (y, "Northing")
+    return [View(plan, x, y), View("The same from the side.", across, z, label, "Elevation")]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,53 @@ from ..extremes import gpd
 from ..extremes.analysis import Tail
 from ..extremes.curves import Curve, hill, mean_excess
 from ..extremes.description import normal_scores
-from ..extremes.fitting import Fit
+from ..extremes.finding import Finding
+from ..extremes.fitting import TailFit
+from ..extremes.fractal import AreaCurve
 from ..extremes.goodness import plotting_positions
+from ..extremes.sample import Sample
 from ..extremes.serial import SerialTests
 from ..extremes.stability import Z_99
 from .anomaly_places import TIER_COLOURS
-from .plots import BLUE, GREY, RED, tidy
+from .plots import BLUE, GREY, RED, literal, tidy
 
 Z_95 = 1.96
+BINS = 70
 MOST_POINTS = 600
 WIDEST_LINEAR = 20  # the ratio of largest to smallest beyond which an axis is logarithmic
 DOTS = {"marker": "o", "linestyle": "", "markersize": 2.5, "color": BLUE}
+
+
+def draw_histogram(finding: Finding, figure: Any) -> None:
+    axes, values = figure.subplots(), finding.values
+    is_logarithmic = values.min() >= 0 and 0 < values[values > 0].min() < values.max()
+    if is_logarithmic:
+        values = np.maximum(values, values[values > 0].min())
+    edges = (np.geomspace if is_logarithmic else np.linspace)(values.min(), values.max() + 1e-9 * np.ptp(values), BINS)
+    tiers, stacked = finding.tail.rule.tiers(values), np.zeros(BINS - 1)
+    for tier, colour in enumerate(TIER_COLOURS):
+        counts = np.histogram(values[tiers == tier], edges)[0]
+        axes.fill_between(
+            edges, np.append(stacked, 0), np.append(stacked + counts, 0), step="post", color=colour, linewidth=0
+        )
+        stacked += counts
+    axes.axvline(finding.threshold, color=RED, linewidth=1.2)
+    if finding.interval:
+        axes.axvspan(*finding.interval, color=RED, alpha=0.12, linewidth=0)
+    _scale(axes, "x", edges, always=is_logarithmic)
+    _scale(axes, "y", np.array([0.5, 10 * stacked.max() + 100]), always=True)
+    axes.set_ylim(0.5, 1.5 * stacked.max())
+    tidy(axes, literal(f"{finding.subject.field} {finding.subject.unit}"), "Number")
+
+
+def draw_area_curve(curve: AreaCurve, figure: Any) -> None:
+    axes = figure.subplots()
+    axes.plot(curve.levels, 100 * curve.shares, **DOTS)
+    axes.plot(curve.levels, 100 * curve.fitted, color=GREY, linewidth=1.2)
+    axes.axvline(curve.threshold, color=RED, linewidth=1.2)
+    _scale(axes, "x", curve.levels, always=True)
+    _scale(axes, "y", 100 * curve.shares, always=True)
+    tidy(axes, "Value", "Area above (%)", "Concentration-area")
 
 
 def draw_normal_qq(values: np.ndarray, figure: Any) -> None:
@@ -46,17 +81,19 @@ def draw_correlations(tests: SerialTests, figure: Any) -> None:
         tidy(axes, "Lag (samples)", "", title)
 
 
-def draw_curves(tail: Tail, figure: Any) -> None:
+def draw_curves(tail: Tail, paper: Tail, figure: Any) -> None:
     left, right = figure.subplots(1, 2)
-    _draw_band(left, tail, mean_excess(tail.sample), Z_95)
+    _draw_band(left, tail, paper, mean_excess(tail.sample), Z_95)
     tidy(left, "Threshold", "Mean excess", "Mean excess")
     curve = hill(tail.sample)
-    _draw_band(right, tail, curve, Z_95)
+    _draw_band(right, tail, paper, curve, Z_95)
     _scale(right, "x", np.append(curve.thresholds, tail.start))
     tidy(right, "Threshold", "Hill's estimate of ξ", "Hill")
 
 
-def draw_stability(tail: Tail, scan: Sequence[Fit], figure: Any) -> None:
+def draw_stability(tail: Tail, paper: Tail, figure: Any) -> None:
+    """`paper` is the stability method's result."""
+    scan = paper.scan
     thresholds = np.array([fit.threshold for fit in scan])
     estimates = {
         "Shape ξ": [(fit.shape, fit.shape_error) for fit in scan],
@@ -64,18 +101,17 @@ def draw_stability(tail: Tail, scan: Sequence[Fit], figure: Any) -> None:
     }
     panels = figure.subplots(1, 3 if tail.discrepancies else 2)
     for axes, (title, pairs) in zip(panels, estimates.items()):
-        _draw_band(axes, tail, Curve(thresholds, *np.transpose(pairs)), Z_99)
+        _draw_band(axes, tail, paper, Curve(thresholds, *np.transpose(pairs)), Z_99)
         tidy(axes, "Threshold u", "", title)
     for axes in panels[2:]:
-        _draw_band(axes, tail, Curve(thresholds, np.array(tail.discrepancies), np.zeros(len(scan))), 0)
+        _draw_band(axes, tail, paper, Curve(thresholds, np.array(tail.discrepancies), np.zeros(len(scan))), 0)
         tidy(axes, "Threshold u", "", "Quantile discrepancy")
     for axes in panels:
         _scale(axes, "x", np.append(thresholds, tail.threshold))
 
 
-def draw_fit(tail: Tail, figure: Any) -> None:
-    fit = tail.fit
-    amounts, shares = plotting_positions(tail.sample.excesses(fit.threshold))
+def draw_fit(sample: Sample, fit: TailFit, figure: Any) -> None:
+    amounts, shares = plotting_positions(sample.excesses(fit.threshold))
     kept = _thinned(len(amounts))
     amounts, shares = amounts[kept], shares[kept]
     values, expected = fit.threshold + amounts, fit.threshold + gpd.quantile(shares, fit.shape, fit.scale)
@@ -99,9 +135,9 @@ def draw_fit(tail: Tail, figure: Any) -> None:
     tidy(probabilities, "Fitted", "Observed", "P-P")
 
 
-def _draw_band(axes: Any, tail: Tail, curve: Curve, z: float) -> None:
+def _draw_band(axes: Any, tail: Tail, paper: Tail, curve: Curve, z: float) -> None:
     thresholds, estimates, errors = curve
-    axes.axvspan(tail.start, tail.top, color=TIER_COLOURS[1], alpha=0.3, linewidth=0)
+    axes.axvspan(paper.start, paper.top, color=TIER_COLOURS[1], alpha=0.3, linewidth=0)
     axes.axvline(tail.threshold, color=RED, linewidth=1.2)
     axes.fill_between(thresholds, estimates - z * errors, estimates + z * errors, color=BLUE, alpha=0.15, linewidth=0)
     axes.plot(thresholds, estimates, **DOTS)

@@ -1,14 +1,13 @@
 import numpy as np
 import planted_tails
-from data import bands
 from harness import Case, in_job
 
 from prospectivity.core.extremes import eqd
-from prospectivity.core.extremes.analysis import Options, analyse
-from prospectivity.core.extremes.finding import flag_assays
+from prospectivity.core.extremes.analysis import ThresholdOptions, analyse
+from prospectivity.core.extremes.flagging import flag_assays
 from prospectivity.core.extremes.sample import Sample
 from prospectivity.core.samples.assays import read_assays
-from prospectivity.core.tasks.anomalies.raster import map_anomalies
+from prospectivity.core.tasks.anomalies.raster import extreme_value_raster
 
 PAPER_ROWS = 14_309
 
@@ -22,7 +21,7 @@ def scipy_loop(data, out):
     from scipy.stats import genpareto
 
     sample = Sample.of(assays(PAPER_ROWS))
-    ours = analyse(sample, Options("eqd"))
+    ours = analyse(sample, ThresholdOptions("eqd"))
 
     def gap(amounts):
         shape, _, scale = genpareto.fit(amounts, floc=0)
@@ -37,7 +36,7 @@ def scipy_loop(data, out):
     return work
 
 
-def samples_case(rows, method="stability", **options):
+def samples_case(rows, method="auto", **options):
     def table(data):
         return data.made(
             f"assays{rows}.csv", lambda path: planted_tails.write_csv(path, id=range(rows), Cu=assays(rows))
@@ -48,7 +47,7 @@ def samples_case(rows, method="stability", **options):
 
     def api(data, out):
         cells = assays(rows).astype(str).tolist()
-        return lambda: flag_assays(read_assays(cells, "Cu"), Options(method))
+        return lambda: flag_assays(read_assays(cells, "Cu"), ThresholdOptions(method))
 
     name = f"extremevalue, {method}, {rows:,} rows"
     return Case(name, "extremevalue", parameters, api, floor=False, sizes=("large",), **options)
@@ -60,7 +59,7 @@ def raster_parameters(data, out):
 
 @in_job
 def raster_api(job, data, out):
-    map_anomalies(job, *bands(data.measurements(1)), out / "anomalies.tif", "Anomalies")
+    extreme_value_raster(data.measurements(1)[0], out / "anomalies.tif", job=job)
 
 
 CASES = [

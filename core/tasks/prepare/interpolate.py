@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError
-from ...gridding.coverage import Coverage, sampled_ground
+from ...gridding.coverage import SampledGround, sampled_ground
 from ...gridding.inverse_distance import InverseDistance
 from ...raster.areas import Mask, footprint
 from ...raster.costly import tiles_at_cost
@@ -43,7 +43,7 @@ class Interpolated(Result):
 
 class _Surface(NamedTuple):
     estimator: InverseDistance
-    coverage: Coverage | None  # None where the estimator's own reach is the only limit
+    coverage: SampledGround | None  # None where the estimator's own reach is the only limit
 
 
 def interpolate(
@@ -94,9 +94,9 @@ def interpolate(
         return Interpolated(job, write_tiles(job, cells, raster, task, tiles_at_cost(job, cells, [mask], pairs)))
 
 
-def _coverages(job: Job, elements: Sequence[Places], grid: Grid) -> list[Coverage]:
+def _coverages(job: Job, elements: Sequence[Places], grid: Grid) -> list[SampledGround]:
     """Elements that were assayed at the same places share theirs."""
-    by_places: dict[bytes, Coverage] = {}
+    by_places: dict[bytes, SampledGround] = {}
     for places in elements:
         job.check()
         if places.xy.tobytes() in by_places:
@@ -150,7 +150,7 @@ def _in_blocks(grid: Grid, surface: _Surface, window: Window) -> np.ndarray:
 
 
 def _covered(
-    grid: Grid, coverage: Coverage | None, rows: np.ndarray, columns: np.ndarray, diagonal: float
+    grid: Grid, coverage: SampledGround | None, rows: np.ndarray, columns: np.ndarray, diagonal: float
 ) -> np.ndarray:
     """Which cells of the blocks with those corners some sample reaches. Only the rim is searched cell by cell."""
     covered = np.ones((len(rows), BLOCK, BLOCK), bool)
