@@ -14,6 +14,7 @@ from osgeo import gdal, ogr
 from ..errors import InputError
 from ..geometry.network import Network, build_network
 from ..geometry.parts import LINE, POINT, POLYGON, Part, may_curve, read_parts, write_part
+from ..geometry.polygons import Edges
 from ..geometry.segments import piece_counts, ranges
 from ..geometry.wrapping import gathering, turns_onto, turns_to
 from .crs import crs_name, defined, map_length, require_fitting, same_crs, transform_points, units_of
@@ -137,6 +138,10 @@ class Shapes:
         second = first + (self.sizes > 1)[path]
         return np.hstack([self.vertices[first], self.vertices[second]]), self.path_parts[path]
 
+    def owners_at(self, points: np.ndarray) -> np.ndarray:
+        """The last feature that holds each point, or −1. For polygons alone."""
+        return np.append(self.owners, -1)[self._edges.polygons_at(points)]
+
     def network(self, check: Any = lambda: None, crossings: bool = True) -> Network:
         """The lines and boundaries, joined where they meet. `check` is called often, and may raise to cancel."""
         return build_network(self.segments(), map_length(SAME_SPOT, self.crs), check, crossings)
@@ -217,6 +222,10 @@ class Shapes:
     def _starts(self) -> np.ndarray:
         """The first vertex of each path."""
         return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def _edges(self) -> Edges:
+        return Edges.of(*self.segments_and_parts())
 
     def _take(self, parts: np.ndarray) -> Shapes:
         path_parts, paths = ranges(np.searchsorted(self.path_parts, parts), np.searchsorted(self.path_parts, parts + 1))
