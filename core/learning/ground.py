@@ -8,23 +8,23 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from ..counting.cells import Cells
-
 
 class Overview(NamedTuple):
-    """Every layer at each `step`-th row and column, starting from `step // 2`."""
+    """The ground in square blocks of `step` cells a side, counted from the grid's corner."""
 
     step: int
-    layers: Sequence[Cells]  # two-dimensional
-    inside: np.ndarray  # the study area
+    layers: np.ndarray  # Float32 by layer, row and column: a block's mean or its central class. NaN where missing.
+    inside: np.ndarray  # the blocks that hold any of the study area
 
 
 @dataclass(frozen=True, eq=False)
 class Ground:
     names: Sequence[str]  # of the layers, in the order that batches have them
+    categorical: Sequence[bool]  # for each of them
     shape: tuple[int, int]  # rows and columns
     cell_metres: tuple[float, float]  # height and width
     overview: Callable[[int], Overview]  # one pass, at that step. Not to be called from within another pass.
+    check: Callable[[], None] = lambda: None  # raises once the user cancels
     derived: dict[Any, Any] = field(default_factory=dict)  # what methods made of it, shared between their fits
 
     def metres(self, places: np.ndarray) -> np.ndarray:

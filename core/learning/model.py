@@ -16,6 +16,7 @@ from .ground import Ground
 from .training import encode
 
 PROBABILITY = "probability"
+UNFAMILIAR = "unfamiliar"  # a result: whether the ground is unlike any that the model was trained on
 
 
 class Model(ABC):
@@ -44,6 +45,10 @@ class Model(ABC):
     def on(self, ground: Ground) -> Model:
         """The model ready for that ground. One that looks at a cell's surroundings derives them here."""
         return self
+
+    def cautions(self) -> list[str]:
+        """What it can't do on the ground that it is ready for."""
+        return []
 
     def select(self, batch: Batch, names: Sequence[str]) -> Batch:
         """The model's own layers, from a batch whose layers have those names."""

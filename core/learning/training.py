@@ -39,13 +39,14 @@ class Training:
     layers: Sequence[Layer]  # in name order, as in every batch
     deposits: Batch  # the evidence at each deposit
     sample: Batch  # cells on a lattice, for choosing cut-offs and starting values
-    scan: Callable[[Callable[[Batch], Any]], Iterator[Any]]  # maps a pure, picklable function over every cell
+    scan: Callable[..., Iterator[Any]]  # maps a pure, picklable function over every cell; `placed=True` adds places
     cells: float  # the training area, in raster cells
     cell_km2: float
     unit_km2: float
     check: Callable[[], None] = lambda: None  # raises once the user cancels; for long work between passes
     ground: Ground | None = None  # with it, the deposits and the sample have their `places`
     deposit_weights: np.ndarray | None = None  # for the learners that take them
+    ranks_only: bool = False  # whether only the order of the ground is wanted, so that calibration can be skipped
 
     def __post_init__(self) -> None:
         if not self.deposit_count:
@@ -61,7 +62,11 @@ class Training:
         cls, layers: Sequence[Layer], cells: Batch, deposits: Batch, cell_km2: float = 1, unit_km2: float = 1
     ) -> Training:
         """`cells` are all the training cells, or a weighted sample of them."""
-        return cls(layers, deposits, cells, lambda task: iter([task(cells)]), cells.total_area(), cell_km2, unit_km2)
+
+        def scan(task: Callable[[Batch], Any], placed: bool = False) -> Iterator[Any]:
+            yield task(cells)
+
+        return cls(layers, deposits, cells, scan, cells.total_area(), cell_km2, unit_km2)
 
     def on_sample(self, deposits: Any = slice(None), most_cells: int | None = None) -> Training:
         """The same ground as a sample in memory, with the deposits at that index: for folds and other refits."""
@@ -73,7 +78,7 @@ class Training:
         cell_km2 = self.cells * self.cell_km2 / sample.total_area()
         held = Training.in_memory(self.layers, sample, self.deposits.take(deposits), cell_km2, self.unit_km2)
         weights = None if self.deposit_weights is None else self.deposit_weights[deposits]
-        return replace(held, check=self.check, ground=self.ground, deposit_weights=weights)
+        return replace(held, check=self.check, ground=self.ground, deposit_weights=weights, ranks_only=True)
 
     @property
     def names(self) -> list[str]:

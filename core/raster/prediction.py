@@ -11,11 +11,12 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from ..counting.cells import PIECE, Batch, tally
+from ..counting.cells import PIECE, Batch, area_where, tally
 from ..counting.conditions import Conditions, can_tabulate, every_combination, joint_codes, tabulated_conditions
-from ..learning.model import BinnedModel, Model
+from ..learning.model import UNFAMILIAR, BinnedModel, Model
 from ..learning.success import Ranking, SuccessCurve
 from ..learning.training import code_counts, encode
+from ..wording import percent
 from .band import Band
 from .grid import Window
 from .job import Job
@@ -27,6 +28,8 @@ from .writing import RasterOutput, RasterWriter, Written
 
 Results = tuple[str, ...]  # the model's results that make up one raster's bands
 Inspect = Callable[[Batch], Any]
+
+NOTABLY_UNFAMILIAR = 0.01  # of the area
 
 
 class Zone(NamedTuple):
@@ -44,6 +47,7 @@ class Prediction(NamedTuple):
     elsewhere: Zone
     conditions: Conditions | None  # of the training area, where they came at no cost
     inspected: list[Any]
+    unfamiliar_share: float  # of the mapped area; 0 if the model can't tell
 
 
 def map_output(
@@ -69,8 +73,12 @@ def predict(
     """
     stack = evidence.stack if isinstance(evidence, Survey) else evidence
     model = model.on(evidence.ground if isinstance(evidence, Survey) else ground_of(job, stack))
+    for text in model.cautions():
+        job.warn(text)
     types = {name: output.dtype for results, output in outputs.items() for name in results}
     types.setdefault(model.score, model.map_type)
+    if UNFAMILIAR in model.results:
+        types.setdefault(UNFAMILIAR, np.float32)
     scores, in_training = np.empty(0), np.empty(0, bool)
     if isinstance(evidence, Survey):
         at_deposits = model.select(evidence.deposits.placed(), stack.names)
@@ -81,7 +89,7 @@ def predict(
     predictor = (_ByCondition if tabulated else _ByCell)(model, types, rankings)
 
     tiles = job.tiles(stack.grid, stack.sources)
-    totals: list[Any] = [0.0, 0.0]
+    totals: list[Any] = [0.0, 0.0, 0.0]  # the summary of each zone, and the unfamiliar area
     inspected = []
     with ExitStack() as files:
         writers = {key: files.enter_context(RasterWriter(job, stack.grid, out, tiles)) for key, out in outputs.items()}
@@ -102,7 +110,13 @@ def predict(
         zones.append(Zone(blocks.sum() * cell_km2, count, score_sum * units, ranking.curve(blocks) if count else None))
     conditions = predictor.conditions(totals[0] * units)
     rasters = {key: writer.written for key, writer in writers.items()}
-    return Prediction(rasters, zones[0], zones[1], conditions, inspected)
+    unfamiliar = totals[2] * cell_km2 / (sum(zone.area_km2 for zone in zones) or 1)
+    if unfamiliar >= NOTABLY_UNFAMILIAR:
+        job.warn(
+            f"{percent(unfamiliar, 2)} of the area is unlike any ground that the model was trained on, and the map is "
+            "a guess there. The output 'Unfamiliar ground' shows where."
+        )
+    return Prediction(rasters, zones[0], zones[1], conditions, inspected, unfamiliar)
 
 
 def _predict_tile(
@@ -117,6 +131,7 @@ def _predict_tile(
         0.0 if zone is None else predictor.summarise(ranking, keys[zone], _weights(tile, zone))
         for ranking, zone in zip(predictor.rankings, _zones(tile))
     ]
+    sums.append(area_where(results[UNFAMILIAR] > 0 if UNFAMILIAR in results else None, batch.weights))
     seen = [inspect(batch)] if inspect and batch.size else []
     return {name: tile.spread(values) for name, values in results.items()}, sums, seen
 

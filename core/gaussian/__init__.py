@@ -1,0 +1,1 @@
+"""The Gaussian process: ground is prospective where it, and its surroundings, resemble the deposits' ground."""

@@ -1,0 +1,1 @@
+"""What the learners that set deposits against a sample of the ground share: features, examples and calibration."""

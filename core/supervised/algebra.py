@@ -1,0 +1,44 @@
+"""A small logistic fit, and a matrix product for use on several threads."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..learning.model import logistic
+from ..regression.design import UNTHREADED, Sums
+from ..regression.newton import Minimum, minimise
+
+
+def fit_logit(features: np.ndarray, hits: np.ndarray, trials: np.ndarray) -> Minimum:
+    """Maximises Σ hits·η − trials·ln(1 + e^η) − ‖b‖²/2, where η = b₀ + bᵀx and each column of `features` is an x."""
+    design = np.vstack([np.ones(len(hits)), features])
+    precision = np.append(0.0, np.ones(len(features)))
+
+    def loss(effects: np.ndarray) -> Sums:
+        logit = effects @ design
+        probability, slope = logistic(logit)
+        value = trials @ np.logaddexp(0, logit) - hits @ logit + precision @ effects**2 / 2
+        scaled = design * np.sqrt(trials * slope)
+        gradient = design @ (trials * probability - hits) + precision * effects
+        return Sums(value, gradient, scaled @ scaled.T + np.diag(precision))
+
+    start = np.append(np.log(hits.sum() / (trials.sum() - hits.sum())), np.zeros(len(features)))
+    minimum = minimise(loss, start, np.zeros(len(design)), round(hits.sum()))
+    if minimum is None:
+        raise ArithmeticError("A logistic fit with a prior always has a maximum, but none was found.")
+    return minimum
+
+
+def product(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """`matrix @ columns` in equal runs of columns, so short that BLAS starts no threads to fight ours.
+
+    The last run is padded, so that a cell is rounded alike wherever it falls in its tile.
+    """
+    count, run = columns.shape[1], max(UNTHREADED // max(matrix.size, 1) // 16, 1) * 16
+    runs = -(-count // run)
+    if count % run:
+        columns = np.pad(columns, [(0, 0), (0, runs * run - count)])
+    result = np.empty((len(matrix), runs * run), np.result_type(matrix, columns))
+    stacked, out = (array.reshape(len(array), runs, run).swapaxes(0, 1) for array in (columns, result))
+    np.matmul(matrix, stacked, out=out)
+    return result[:, :count]
