@@ -11,7 +11,7 @@ import numpy as np
 from ..counting.cells import Batch
 from ..learning.ground import Ground
 from ..learning.model import PROBABILITY, UNFAMILIAR, logistic
-from ..supervised.algebra import product
+from ..supervised.algebra import product, weighted_sum
 from ..supervised.encoding import Encoder
 from ..supervised.model import ScoringModel, numbers
 from ..wording import number
@@ -37,11 +37,6 @@ class Posterior(NamedTuple):
 def trend_terms(features: np.ndarray) -> np.ndarray:
     """x and |x|: a slope on either side of the median."""
     return np.vstack([features, np.abs(features)])
-
-
-def weighted_sum(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Unlike BLAS, einsum rounds alike in every tile."""
-    return np.einsum("i,ij->j", weights.astype(np.float32), rows)
 
 
 class _Resemblance(NamedTuple):

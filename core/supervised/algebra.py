@@ -42,3 +42,8 @@ def product(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
     stacked, out = (array.reshape(len(array), runs, run).swapaxes(0, 1) for array in (columns, result))
     np.matmul(matrix, stacked, out=out)
     return result[:, :count]
+
+
+def weighted_sum(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Unlike BLAS, einsum rounds alike in every tile."""
+    return np.einsum("i,ij->j", weights.astype(np.float32), rows)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..counting.binning import Binning, Classes, Distribution, Ranges
 from ..counting.cells import Batch, Cells
-from ..learning.training import Training
+from ..learning.training import Training, encode
 
 LARGEST_SCORE = 3.5  # of the highest 0.02 % of the ground
 STEPS = 112  # of a sixteenth of a standard deviation
@@ -99,9 +99,16 @@ class Encoder:
         ]
         return cls(training.names, encodings, np.array([(layer.low, layer.high) for layer in training.layers]))
 
+    def codes(self, batch: Batch) -> list[np.ndarray]:
+        return encode([encoding.binning for encoding in self.encodings], batch)
+
     def features(self, batch: Batch) -> np.ndarray:
         """Float32, with a row for each feature and a column for each cell."""
-        return np.concatenate([encoding.features(cells) for encoding, cells in zip(self.encodings, batch.layers)])
+        return self.features_of_codes(self.codes(batch))
+
+    def features_of_codes(self, codes: Sequence[np.ndarray]) -> np.ndarray:
+        tables = (encoding.table for encoding in self.encodings)
+        return np.concatenate([table.take(layer, axis=1, mode="clip") for table, layer in zip(tables, codes)])
 
     def mean_sizes(self) -> np.ndarray:
         """The mean of each feature's absolute value, over the training ground."""

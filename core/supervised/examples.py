@@ -44,3 +44,17 @@ def tempered(weights: np.ndarray) -> np.ndarray:
     logarithms = np.log(weights)
     roots = np.clip(np.exp((logarithms - logarithms.mean()) / 2), 1 / WEIGHT_LIMIT, WEIGHT_LIMIT)
     return roots / roots.mean()
+
+
+def relevance(deposits: np.ndarray, weights: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """Per feature (rows), how much the deposits differ from the ground: in their mean m and in their spread s.
+
+    |m_d − m| / s + |ln((s_d + 0.3 s) / (1.3 s))| / 2 + 0.1, and 0 for a feature that never varies.
+    """
+    deposit_mean = np.average(deposits, axis=1, weights=weights)
+    deposit_spread = np.sqrt(np.average((deposits - deposit_mean[:, None]) ** 2, axis=1, weights=weights))
+    # The sample of the ground can miss a tiny class that holds deposits: it then counts as one cell.
+    varies = np.ptp(np.hstack([deposits, ground]), axis=1) > 0
+    spread = np.maximum(ground.std(axis=1, dtype=float), ground.shape[1] ** -0.5)
+    shift = np.abs(deposit_mean - ground.mean(axis=1, dtype=float)) / spread
+    return varies * (shift + np.abs(np.log((deposit_spread + 0.3 * spread) / (1.3 * spread))) / 2 + 0.1)
