@@ -8,13 +8,16 @@ else
 PROFILE ?= $(HOME)/.local/share/QGIS/QGIS3/profiles/default
 endif
 
-.PHONY: demo test lint bench zip install
+.PHONY: demo test test-windows lint bench zip install
 
 demo:
 	@.ci/with-qgis run bash help/demo.sh build/demo
 
 test:
 	.ci/with-qgis test python3 -m pytest $(ARGS)
+
+test-windows:
+	.ci/with-wine -m unittest -v tests/windows/test_files.py
 
 lint:
 	.ci/lint

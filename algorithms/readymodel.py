@@ -52,8 +52,10 @@ class ReadyModel(QgsProcessingModelAlgorithm):
             if destination.given != TEMPORARY and not destination.in_memory
         }
         parameters = {**run.parameters, **{name: str(path) for name, path in drafts.items()}}
-        results = super().processAlgorithm(parameters, run.context, feedback)
-        run.job.check()
+        try:
+            results = super().processAlgorithm(parameters, run.context, feedback)
+        finally:
+            run.job.check()  # QGIS reports a cancel as success, or as a step's failure
         for name, draft in drafts.items():
             results.pop(name, None)
             if draft.exists():  # a step may be turned off

@@ -7,6 +7,7 @@ import shutil
 import threading
 import zipfile
 from datetime import date
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from osgeo import gdal
 from qgis.core import (
     QgsApplication,
     QgsProcessingContext,
+    QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingOutputLayerDefinition,
@@ -28,6 +30,7 @@ from qgis.core import (
 )
 from support import UTM, read_raster, read_table, read_text, write_deposits
 
+from prospectivity.algorithms.parameters import RASTER
 from prospectivity.core.errors import InputError
 from prospectivity.core.raster import geopackage
 from prospectivity.core.raster.features import Features
@@ -68,6 +71,30 @@ def samples():
     columns = {"unit": str, "Cu": float, "count": int, "day": date}
     values = {"unit": ["Gneiß", None, "b"], "Cu": np.array([0.1, np.nan, 3]), "count": np.arange(3)}
     return Features("s", columns, {**values, "day": ["2020-02-29", None, None]}, [POINT] * 3, "Point", UTM)
+
+
+def test_no_output_of_any_tool_or_ready_model_can_be_aimed_at_any_of_its_inputs(qgis, district):
+    """Refusals come before anything else is read, so each run needs only the pair."""
+    model = district.folder / "model.json"
+    model.write_text("{}")
+    rasters, vectors = [district.survey], [district.deposits]
+    files = {"raster": rasters, "source": vectors, "vector": vectors, "layer": rasters + vectors, "file": [str(model)]}
+    before, pairs = {path: path.read_bytes() for path in district.folder.iterdir()}, 0
+    for tool in qgis.processingRegistry().providerById("prospectivity").algorithms():
+        for given, output in product(tool.parameterDefinitions(), tool.destinationParameterDefinitions()):
+            for file in files.get("layer" if given.type() == "multilayer" else given.type(), []):
+                if given.type() == "multilayer" and (given.layerType() == RASTER) != (file in rasters):
+                    continue
+                aims = [file]
+                if output.type() == "sink" and file in vectors:
+                    aims += [table(file, "deposits"), appending(f"{file}|layername=deposits")]
+                for aim in aims:
+                    parameters = {"OUTPUT": "TEMPORARY_OUTPUT", given.name(): file, output.name(): aim}
+                    with pytest.raises(QgsProcessingException, match="is also an input"):
+                        tool.create().run(parameters, QgsProcessingContext(), QgsProcessingFeedback(), {}, False)
+                    pairs += 1
+    assert pairs > 400
+    assert {path: path.read_bytes() for path in district.folder.iterdir()} == before
 
 
 def test_new_tables_join_the_inputs_in_their_geopackage_and_a_rerun_replaces_only_those(district):

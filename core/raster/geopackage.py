@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from osgeo import gdal, ogr
 
+from ..errors import InputError
 from ..samples.headings import distinct_names
 from .band import METADATA_KEY
 from .job import Job
