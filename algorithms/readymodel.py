@@ -68,8 +68,8 @@ def _deliver(run: Run, name: str, draft: Path) -> None:
     if kind == "sink":
         run.write(name, read_features(str(draft)), stored_style(draft))
         return
-    for file in set(draft.parent.iterdir()) - {style}:
-        shutil.copyfile(file, run.staged(name).with_name(file.name))
+    all_but_the_style = shutil.ignore_patterns(f"*{STYLE}")
+    shutil.copytree(draft.parent, run.staged(name).parent, ignore=all_but_the_style, dirs_exist_ok=True)
     if kind == "rasterDestination":
         bands = open_bands(draft)
         title = bands[0].name if len(bands) == 1 else bands[0].metadata.get("name", "")

@@ -157,7 +157,7 @@ def test_other_output_formats(district, suffix):
     assert not list(district.folder.glob("map.*.tif"))
 
 
-@pytest.mark.parametrize("suffix", ["png", "vrt"])
+@pytest.mark.parametrize("suffix", ["png", "doc"])
 def test_a_format_that_would_lose_the_values_is_refused(district, suffix):
     inputs = district.inputs(OUTPUT=district.folder / f"map.{suffix}")
     district.run.fails(r"\.tif|not supported", "weightsofevidence", **inputs)

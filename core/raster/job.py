@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import logging
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from itertools import islice
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
 from typing import Any, Callable, Protocol, TypeVar
 
 import numpy as np
@@ -16,6 +15,7 @@ import numpy as np
 from ..errors import Cancelled, missing_library
 from ..wording import listed, number
 from .band import Band
+from .cluster import Cluster, in_order
 from .grid import Grid, Window
 from .library import release_cache
 from .progress import Progress
@@ -67,7 +67,7 @@ class Job:
         self,
         feedback: Feedback | None = None,
         threads: int | None = None,
-        executor: Executor | None = None,
+        executor: Executor | Cluster | None = None,
         workers: int | None = None,  # the executor's threads
         tile_shape: tuple[int, int] | None = None,
     ) -> None:
@@ -115,6 +115,8 @@ class Job:
         self._threads.shutdown(cancel_futures=True)
         self._threads = ThreadPoolExecutor(self.threads, "prospectivity")
         self.scratch.close()
+        if isinstance(self._executor, Cluster):
+            self._executor.release()
         release_cache()
         for band in self.bands_read:
             band.file.close()
@@ -162,23 +164,18 @@ class Job:
         The task must pickle, unless `local` keeps it on this computer's threads.
         """
         items = list(items)
-        executor = self._threads if local or self._executor is None else self._executor
         start, end = self.progress.done, self.progress.next_step()
-        waiting = iter(items)
-        flying: deque[Future[Result]] = deque()
-        try:
-            for done in range(1, len(items) + 1):
-                for item in islice(waiting, self._in_flight - len(flying)):
-                    flying.append(executor.submit(_run, task, item))
-                self.check()
-                while not wait([flying[0]], timeout=0.1).done:
-                    self.check()
+        executor = self._threads if local or self._executor is None else self._executor
+        if isinstance(executor, Cluster):
+            results = executor.one_pass(partial(_run, task), items, self.check, self.warn)
+        else:
+            in_flight = 2 * self.threads if executor is self._threads else self._in_flight
+            results = in_order((executor.submit(_run, task, item) for item in items), in_flight, self.check)
+        with closing(results):
+            for done, result in enumerate(results, 1):
                 self.progress.done = start + (end - start) * done / len(items)
                 self.feedback.progress(self.progress.done)
-                yield flying.popleft().result()
-        finally:
-            for future in flying:
-                future.cancel()
+                yield result
 
 
 @contextmanager

@@ -5,7 +5,9 @@ from __future__ import annotations
 import shutil
 import tempfile
 import threading
+import uuid
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -17,12 +19,16 @@ from .grid import Window
 MOST_BYTES = 8 << 30
 SHARE_OF_FREE_SPACE = 0.25
 
+# On a cluster's worker: the space that it has set aside for the job whose task it is unpacking
+receiving: ContextVar[Scratch | None] = ContextVar("receiving", default=None)
+
 
 class Scratch:
     """One job's allowance of temporary space. Tiles beyond it are simply decoded again."""
 
     def __init__(self) -> None:
         self._left = _allowance()
+        self.readers: dict[str, Remembered] = {}  # those that came from another process, by their key
         self._files: list[IO[bytes]] = []
         self._lock = threading.Lock()
 
@@ -42,7 +48,7 @@ class Scratch:
     def close(self) -> None:
         for file in self._files:
             file.close()
-        self._files, self._left = [], _allowance()
+        self.readers, self._files, self._left = {}, [], _allowance()
 
 
 def _allowance() -> float:
@@ -57,16 +63,17 @@ class _Place(NamedTuple):
 
 
 class Remembered:
-    """A reader that decodes each window once. Another process gets the plain reader."""
+    """A reader that decodes each window once. Each worker of a cluster keeps the windows that it has decoded."""
 
     def __init__(self, reader: Reader, scratch: Scratch) -> None:
         self.reader, self.block = reader, reader.block
         self._scratch, self._lock = scratch, threading.Lock()
+        self._key = uuid.uuid4().hex
         self._file: Any = None
         self._places: dict[Window, _Place] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unwrapped, (self.reader,)
+        return _received, (self._key, self.reader)
 
     def read(self, window: Window) -> Cells:
         with self._lock:
@@ -110,5 +117,6 @@ def _narrowest(values: np.ndarray) -> np.dtype:
     return fits if fits.itemsize < values.itemsize else values.dtype
 
 
-def _unwrapped(reader: Reader) -> Reader:
-    return reader
+def _received(key: str, reader: Reader) -> Reader:
+    scratch = receiving.get()
+    return reader if scratch is None else scratch.readers.setdefault(key, Remembered(reader, scratch))

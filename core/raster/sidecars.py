@@ -7,6 +7,7 @@ from pathlib import Path
 
 # After the whole name, as in map.tif.ovr. These can belong to no other file.
 PRIVATE = (".aux.xml", ".aux", ".ovr", ".ovr.aux.xml", ".msk", ".msk.ovr", ".vat.dbf", ".vat.cpg")
+MOSAIC_PARTS = ".parts"  # a folder
 JOURNALS = ("-wal", "-shm", "-journal")
 
 # In place of the extension, as in map.prj, by the data file's extension. Data files of one stem compete for these.
@@ -47,7 +48,9 @@ def _parts(path: Path) -> tuple[str, ...]:
 
 def is_part_of(file: Path, data: Path) -> bool:
     """By name alone. Case is ignored, since FAULTS.SHP and faults.prj go together on Windows."""
-    names = [data.name + ending for ending in (*PRIVATE, *JOURNALS)] + [data.stem + part for part in _parts(data)]
+    names = [data.name + ending for ending in (*PRIVATE, *JOURNALS, MOSAIC_PARTS)] + [
+        data.stem + part for part in _parts(data)
+    ]
     return file.parent == data.parent and file.name.lower() in (name.lower() for name in names)
 
 

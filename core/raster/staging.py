@@ -201,9 +201,10 @@ class Staging:
         targets = [destination.with_name(file.name) for file in new]
         old = {*sidecars.stale(destination), *(file for file in targets if file.exists())}
         for file in old:
-            self.refuse_input(Place(file))
+            for part in [file, *file.glob("*")] if file.is_dir() else [file]:
+                self.refuse_input(Place(part))
             expected = file == destination or file in self._styled or sidecars.is_part_of(file, destination)
-            if file.is_dir() or not (expected or destination.exists()):
+            if not expected and (file.is_dir() or not destination.exists()):
                 raise InputError(f"The output {destination} would replace {file.name}. Choose another name.")
         return sorted(old, key=lambda file: file == destination)
 

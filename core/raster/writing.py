@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable, NamedTuple, Union
 
 import numpy as np
 from osgeo import gdal, gdal_array
@@ -20,13 +22,17 @@ from .crs import as_wkt
 from .grid import Grid, Window
 from .job import Blocked, Job
 from .library import errors_ignored, gdal_errors
+from .sidecars import MOSAIC_PARTS
 from .sources import driver_for, tables_in
 
 BLOCK = 256
 PREVIEW_SIDE = 900
 FLOAT_NODATA = -1e32
+MOST_COMPRESSING = 8  # threads for each file. A tile has no more blocks than that.
 # Those that keep values, nodata and place. From grd on they hold only one band.
-RASTER_FORMATS = ("tif", "img", "bil", "grd", "asc", "sdat", "nc", "gpkg")
+RASTER_FORMATS = ("tif", "img", "bil", "vrt", "grd", "asc", "sdat", "nc", "gpkg")
+
+Values = Union[np.ndarray, Sequence[np.ndarray]]  # of one tile: one band, or several
 
 
 @dataclass(frozen=True)
@@ -74,89 +80,151 @@ def creation_options(threads: int, block_height: int = BLOCK) -> list[str]:
 
 def check_raster_destination(path: str | Path) -> None:
     suffix = Path(path).suffix.lower()
-    if suffix == ".vrt":
-        raise InputError(f"Cannot write {path}: a VRT holds no values of its own. Use .tif.")
     if suffix not in (".tif", "") and not driver_for(path, gdal.DCAP_RASTER):
         raise InputError(f"Cannot write {path}: {suffix} is no format for rasters. Use .tif.")
     if others := [table for table in tables_in(Path(path)) if table != Path(path).stem]:
         raise InputError(f"{path} holds {listed(others)}, which a raster would replace. Choose another name.")
 
 
+def _create(path: Path, output: RasterOutput, grid: Grid, window: Window, options: list[str]) -> Any:
+    """An empty GeoTIFF of that part of the grid."""
+    data_type = gdal_array.NumericTypeCodeToGDALTypeCode(np.dtype(output.dtype))
+    driver = gdal.GetDriverByName("GTiff")
+    dataset = driver.Create(str(path), window.width, window.height, len(output.bands), data_type, options)
+    dataset.SetGeoTransform(grid.transform(window))
+    if grid.crs:
+        dataset.SetProjection(as_wkt(grid.crs))
+    _describe(dataset, output)
+    return dataset
+
+
+def _describe(dataset: Any, output: RasterOutput) -> None:
+    names = {str(code): name for code, name in output.class_names.items()}
+    metadata = {**output.metadata, **({"class_names": names} if names else {})}
+    for index, name in enumerate(output.bands, 1):
+        band = dataset.GetRasterBand(index)
+        band.SetDescription(name)
+        band.SetNoDataValue(float(output.nodata))
+        stored = {**metadata, **(output.band_metadata[index - 1] if output.band_metadata else {})}
+        if stored:
+            band.SetMetadataItem(METADATA_KEY, json.dumps(stored))
+        if stored.get("unit"):
+            band.SetUnitType(stored["unit"])
+
+
+def _block_height(tile: Window) -> int:
+    """Blocks no taller than a tile are each compressed once."""
+    return min(BLOCK, -(-tile.height // 16) * 16)
+
+
+def _reopened(path: Path) -> Any:
+    """GDAL can lose the error of its last buffered write, so read the end back."""
+    tiff = gdal.Open(str(path))
+    tiff.ReadAsArray(tiff.RasterXSize - 1, tiff.RasterYSize - 1, 1, 1)
+    return tiff
+
+
+class _Packed(NamedTuple):
+    bands: Sequence[np.ndarray]  # none, if they are in a part of a mosaic
+    coarse: np.ndarray  # the tile's share of the preview
+
+
+class _Packer(NamedTuple):
+    """The share of the writing that is done where a tile is computed, which may be on another computer."""
+
+    output: RasterOutput
+    grid: Grid
+    stride: int
+    parts: Path | None  # the folder of a mosaic
+
+    def pack(self, window: Window, values: Values) -> _Packed:
+        bands = [values] if isinstance(values, np.ndarray) and values.ndim == 2 else list(values)
+        coarse = bands[0][-window.row % self.stride :: self.stride, -window.column % self.stride :: self.stride]
+        if self.parts is None:
+            return _Packed(bands, coarse)
+        path = self.parts / f"{window.row}_{window.column}.tif"
+        with gdal_errors(f"Cannot write a part of {self.output.path}"):
+            part = _create(path, self.output, self.grid, window, creation_options(1, _block_height(window)))
+            for index, band in enumerate(bands, 1):
+                part.GetRasterBand(index).WriteArray(band)
+            del part  # closes it
+            _reopened(path)
+        return _Packed([], coarse.copy())
+
+
 class RasterWriter:
-    """A context manager that takes the given tiles, in the thread that made it."""
+    """A context manager that takes the given tiles, in the thread that made it.
+
+    A .vrt is a mosaic, with a GeoTIFF for each tile in a folder beside it.
+    """
 
     def __init__(self, job: Job, grid: Grid, output: RasterOutput, tiles: Sequence[Window]) -> None:
         self._job, self._failure = job, f"Cannot write {output.path}"
         self._staged = job.files.stage(output.path)
         check_raster_destination(output.path)
-        is_tiff = self._staged.suffix.lower() in (".tif", ".tiff", "")
-        self._tiff = self._staged if is_tiff else self._staged.with_name(f"{self._staged.name}.tif")
-        self._stride = math.ceil(max(grid.width, grid.height) / PREVIEW_SIDE)
-        shape = math.ceil(grid.height / self._stride), math.ceil(grid.width / self._stride)
+        suffix = self._staged.suffix.lower()
+        stride = math.ceil(max(grid.width, grid.height) / PREVIEW_SIDE)
+        shape = math.ceil(grid.height / stride), math.ceil(grid.width / stride)
         self.written = Written(output, grid, np.full(shape, np.nan, np.result_type(output.dtype, np.float32)))
+        parts = self._staged.with_name(self._staged.name + MOSAIC_PARTS) if suffix == ".vrt" else None
+        self.packer = _Packer(output, grid, stride, parts)
+        if parts:
+            parts.mkdir()
+            return
+        is_tiff = suffix in (".tif", ".tiff", "")
+        self._tiff = self._staged if is_tiff else self._staged.with_name(f"{self._staged.name}.tif")
         if not is_tiff:
             self._check_format()
-        # Blocks no taller than a tile are each compressed once.
-        self._dataset = self._create(str(self._tiff), grid.whole, min(BLOCK, -(-tiles[0].height // 16) * 16))
+        self._dataset = self._create(grid.whole, _block_height(tiles[0]))
 
     def __enter__(self) -> RasterWriter:
         return self
 
     def __exit__(self, error_type: Any, *_: Any) -> None:
-        if error_type is None:
-            self._finish()
-        else:
+        if error_type is not None:
             with errors_ignored():
                 self._dataset = None
+        elif self.packer.parts:
+            self._join(self.packer.parts)
+        else:
+            self._finish()
 
-    def write(self, window: Window, values: np.ndarray | Sequence[np.ndarray]) -> None:
+    def write(self, window: Window, values: Values | _Packed) -> None:
         """One two-dimensional array, or one per band, holding the output's `nodata` where there is none."""
-        bands = [values] if isinstance(values, np.ndarray) and values.ndim == 2 else values
-        with gdal_errors(self._failure):
-            for index, band in enumerate(bands, 1):
-                self._dataset.GetRasterBand(index).WriteArray(band, window.column, window.row)
-            self._dataset.FlushCache()
-        stride = self._stride
-        coarse = bands[0][-window.row % stride :: stride, -window.column % stride :: stride]
+        bands, coarse = values if isinstance(values, _Packed) else self.packer.pack(window, values)
+        if bands:
+            with gdal_errors(self._failure):
+                for index, band in enumerate(bands, 1):
+                    self._dataset.GetRasterBand(index).WriteArray(band, window.column, window.row)
+                self._dataset.FlushCache()
+        stride = self.packer.stride
         place = Window(-(-window.row // stride), -(-window.column // stride), *coarse.shape)
         whole = Window(0, 0, *self.written.preview.shape)
         self.written.preview[place.within(whole)] = Cells(coarse, coarse == self.written.output.nodata).floats()
 
-    def _create(self, path: str, size: Window, block_height: int) -> Any:
-        output, grid, _ = self.written
-        data_type = gdal_array.NumericTypeCodeToGDALTypeCode(np.dtype(output.dtype))
-        options = creation_options(self._job.threads, block_height)
-        names = {str(code): name for code, name in output.class_names.items()}
-        metadata = {**output.metadata, **({"class_names": names} if names else {})}
+    def _create(self, size: Window, block_height: int) -> Any:
         with gdal_errors(self._failure):
-            driver = gdal.GetDriverByName("GTiff")
-            dataset = driver.Create(path, size.width, size.height, len(output.bands), data_type, options)
-            dataset.SetGeoTransform(grid.transform())
-            if grid.crs:
-                dataset.SetProjection(as_wkt(grid.crs))
-            for index, name in enumerate(output.bands, 1):
-                band = dataset.GetRasterBand(index)
-                band.SetDescription(name)
-                band.SetNoDataValue(float(output.nodata))
-                stored = {**metadata, **(output.band_metadata[index - 1] if output.band_metadata else {})}
-                if stored:
-                    band.SetMetadataItem(METADATA_KEY, json.dumps(stored))
-                if stored.get("unit"):
-                    band.SetUnitType(stored["unit"])
-        return dataset
+            options = creation_options(min(self._job.threads, MOST_COMPRESSING), block_height)
+            return _create(self._tiff, self.written.output, self.written.grid, size, options)
+
+    def _join(self, parts: Path) -> None:
+        output, grid, _ = self.written
+        cells = {"outputBounds": grid.bounds(), "xRes": grid.cell_width, "yRes": grid.cell_height}
+        with gdal_errors(self._failure):
+            mosaic = gdal.BuildVRT(str(self._staged), sorted(map(str, parts.iterdir())), **cells)
+            _describe(mosaic, output)
+            mosaic.FlushCache()
 
     def _check_format(self) -> None:
         """Try the format on a tiny raster, so that a refusal comes before the long work."""
-        self._convert(self._create(str(self._tiff), Window(0, 0, 2, 2), 16))
+        self._convert(self._create(Window(0, 0, 2, 2), 16))
         for file in self._staged.parent.iterdir():
             file.unlink()
 
     def _finish(self) -> None:
         with gdal_errors(self._failure):
             self._dataset = None  # closes it
-            # GDAL can lose the error of its last buffered write, so read the end back.
-            tiff = gdal.Open(str(self._tiff))
-            tiff.ReadAsArray(tiff.RasterXSize - 1, tiff.RasterYSize - 1, 1, 1)
+            tiff = _reopened(self._tiff)
         if self._tiff != self._staged:
             self._convert(tiff)
             del tiff
@@ -190,7 +258,32 @@ def write_raster(
 def write_tiles(
     job: Job, grid: Grid, output: RasterOutput, task: Callable[[Window], Any], tiles: Sequence[Window]
 ) -> Written:
-    with RasterWriter(job, grid, output, tiles) as writer:
-        for window, values in zip(tiles, job.map(task, tiles)):
-            writer.write(window, values)
-    return writer.written
+    return write_several(job, grid, [output], partial(_only, task), tiles)[0]
+
+
+def _only(task: Callable[[Window], Values], window: Window) -> tuple[list[Values], None]:
+    return [task(window)], None
+
+
+def write_several(
+    job: Job,
+    grid: Grid,
+    outputs: Sequence[RasterOutput],
+    task: Callable[[Window], tuple[Sequence[Values], Any]],
+    tiles: Sequence[Window],
+    note: Callable[[Any], None] = lambda _: None,
+) -> list[Written]:
+    """One pass. `task(window)` gives the values of each output, and anything else, which goes to `note`."""
+    with ExitStack() as files:
+        writers = [files.enter_context(RasterWriter(job, grid, output, tiles)) for output in outputs]
+        packing = partial(_packed, task, [writer.packer for writer in writers])
+        for window, (packed, extra) in zip(tiles, job.map(packing, tiles)):
+            for writer, values in zip(writers, packed):
+                writer.write(window, values)
+            note(extra)
+    return [writer.written for writer in writers]
+
+
+def _packed(task: Callable[[Window], Any], packers: Sequence[_Packer], window: Window) -> tuple[list[_Packed], Any]:
+    results, extra = task(window)
+    return [packer.pack(window, values) for packer, values in zip(packers, results)], extra
