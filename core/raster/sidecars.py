@@ -48,9 +48,8 @@ def _parts(path: Path) -> tuple[str, ...]:
 
 def is_part_of(file: Path, data: Path) -> bool:
     """By name alone. Case is ignored, since FAULTS.SHP and faults.prj go together on Windows."""
-    names = [data.name + ending for ending in (*PRIVATE, *JOURNALS, MOSAIC_PARTS)] + [
-        data.stem + part for part in _parts(data)
-    ]
+    names = [data.name + ending for ending in (*PRIVATE, *JOURNALS, MOSAIC_PARTS)]
+    names += [data.stem + part for part in _parts(data)]
     return file.parent == data.parent and file.name.lower() in (name.lower() for name in names)
 
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -258,30 +257,28 @@ def write_raster(
 def write_tiles(
     job: Job, grid: Grid, output: RasterOutput, task: Callable[[Window], Any], tiles: Sequence[Window]
 ) -> Written:
-    return write_several(job, grid, [output], partial(_only, task), tiles)[0]
+    with RasterWriter(job, grid, output, tiles) as writer:
+        for _ in write_pass(job, [writer], partial(_only, task), tiles):
+            pass
+    return writer.written
 
 
 def _only(task: Callable[[Window], Values], window: Window) -> tuple[list[Values], None]:
     return [task(window)], None
 
 
-def write_several(
+def write_pass(
     job: Job,
-    grid: Grid,
-    outputs: Sequence[RasterOutput],
+    writers: Collection[RasterWriter],
     task: Callable[[Window], tuple[Sequence[Values], Any]],
     tiles: Sequence[Window],
-    note: Callable[[Any], None] = lambda _: None,
-) -> list[Written]:
-    """One pass. `task(window)` gives the values of each output, and anything else, which goes to `note`."""
-    with ExitStack() as files:
-        writers = [files.enter_context(RasterWriter(job, grid, output, tiles)) for output in outputs]
-        packing = partial(_packed, task, [writer.packer for writer in writers])
-        for window, (packed, extra) in zip(tiles, job.map(packing, tiles)):
-            for writer, values in zip(writers, packed):
-                writer.write(window, values)
-            note(extra)
-    return [writer.written for writer in writers]
+) -> Iterator[Any]:
+    """`task(window)` gives the values for each writer, and anything else about the tile, which is yielded."""
+    packing = partial(_packed, task, [writer.packer for writer in writers])
+    for window, (packed, extra) in zip(tiles, job.map(packing, tiles)):
+        for writer, values in zip(writers, packed):
+            writer.write(window, values)
+        yield extra
 
 
 def _packed(task: Callable[[Window], Any], packers: Sequence[_Packer], window: Window) -> tuple[list[_Packed], Any]:
