@@ -37,4 +37,4 @@ def test_a_project_opens_styled(run, tmp_path, murchison):
     assert project.crs().authid() == "EPSG:20350"
     assert layers["Map"].renderer().type() == "singlebandpseudocolor"
     assert layers["Targets"].labelsEnabled()
-    assert {target["status"] for target in layers["Targets"].getFeatures()} == {"known", "untested"}
+    assert {target["status"] for target in layers["Targets"].getFeatures()} == {"known", "no known deposit"}

@@ -4,102 +4,87 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
-
-from ...core.errors import InputError
-from ...core.learning.modelfile import load_model
-from ...core.raster.band import Band
-from ...core.raster.matching import parse_mapping
-from ...core.raster.recoding import stack_for
-from ...core.report.targets import drivers, targets_report
-from ...core.targets.patches import RANKINGS, Listing
-from ...core.tasks.targets.bestground import Scores
-from ...core.tasks.targets.targets import Explanation, Target, find_targets
+from ...core.report.targets import PAGES, describe
+from ...core.targets.patches import RANKINGS
+from ...core.tasks.targets.targets import AREA_SHARE, MAX_TARGETS, rank_targets
+from ...core.tasks.vectors import as_shapes
 from .. import parameters as p
-from ..methods.study import evidence_inputs
 from ..run import Run
-from ..tables import make_feature, make_fields
 from ..tool import Tool
+from .explaining import known_deposits, map_inputs, optional_features, read_map_inputs
 
 STYLE = str(Path(__file__).with_suffix(".qml"))
-COLUMNS: dict[str, type] = {
-    "rank": int,
-    **dict.fromkeys(("area_km2", "peak_score", "mean_score", "peak_x", "peak_y"), float),
-    "deposits": int,
-    "nearest_m": float,
-    "status": str,
-    "drivers": str,
-}
-REASON_COLUMNS: dict[str, type] = {"rank": int, "layer": str, "contribution": float, "at_peak": str}
+
+
+def ground_inputs() -> list[p.Parameter]:
+    available = "Polygons, such as open ground or your tenements. Targets are found and ranked only within them."
+    excluded = "Polygons, such as parks or other companies' tenements. No target reaches into them."
+    return [
+        p.features("AVAILABLE", "Available ground", available, [p.POLYGONS], optional=True),
+        p.features("EXCLUDED", "Excluded ground", excluded, [p.POLYGONS], optional=True),
+    ]
 
 
 class Targets(Tool):
     ID = "targets"
     TITLE = "Rank targets"
     PAGE = "targets"
-    TAGS = ("drill", "polygons", "prospects", "follow-up", "untested")
+    TAGS = ("drill", "polygons", "prospects", "follow-up", "tenements")
     HELP = """
-        Outlines the best share of a map's area as ranked targets, with a page on each of the first for the field.
+        Outlines the peaks of a map as ranked, drill-sized targets, with a report that has a page on each.
 
-        Each has its area, its peak and mean score and the place of its peak. With the known deposits, those that hold
-        none are marked as untested.
+        A map made by this plugin brings its own model, evidence and deposits. Each target then says which layers make
+        it one, which known deposit is nearest, and how often it stays a target when camps are left out.
 
-        Give a saved model and its evidence too, and each target says which layers make it one.
+        Any other map gets its targets outlined and ranked. Give the known deposits to see which targets are new.
     """
 
     def declare(self) -> Iterable[Any]:
-        share = "In per cent: 5 takes the best twentieth. Cells with equal scores go in or stay out together."
-        mapping = "Where names differ, one match per line: layer of the model = name of the raster or its file."
+        share = "In per cent: 5 draws targets from the best twentieth. Cells with equal scores stay together."
+        largest = "A larger patch keeps its best part. Empty means a thousandth of the map, but 25 cells are allowed."
+        near = "A target so close to a known deposit is not new. Empty means 500 m, or one cell if that is more."
+        split = "Two peaks of one patch are two targets if they are far apart, or the saddle between them is deep."
+        lines = "Such as faults. They are only drawn, on the maps of the report."
         yield p.raster("INPUT", "Prospectivity map", "From any source, on any scale.")
-        yield p.number("AREA_SHARE", "Best share of the area (%)", share, 5, 0, 100)
-        yield p.number("MIN_AREA", "Least area of a target (km²)", "Smaller patches are left out.", 0, 0)
-        yield p.choice("RANK_BY", "Rank by", "Peak or mean score, or area where many targets score alike.", RANKINGS)
-        yield p.deposits(optional=True)
-        yield p.model_file("Saved by any of the four methods. With its evidence below, it explains each target.", True)
-        yield from evidence_inputs()
-        yield p.advanced(p.text("MAPPING", "Matches (model's layer = raster)", mapping, lines=True))
-        yield p.advanced(p.switch("LOW_IS_GOOD", "Low values are good", "As on a map of ranks with 1 for the best."))
-        yield p.advanced(p.integer("BAND", "Band of the map", "Band 1 of a belief raster is Bel.", 1, 1))
-        yield p.advanced(p.integer("MAX_TARGETS", "Most targets", "The rest are left out.", Listing().most, 1, 100_000))
-        yield p.advanced(p.integer("PAGES", "Targets with a page in the report", "From rank 1 down.", 10, 0, 100))
+        yield known_deposits()
+        yield from ground_inputs()
+        yield p.number("MAX_AREA", "Greatest area of a target (km²)", largest, low=0)
+        yield p.integer("MAX_TARGETS", "Most targets", "The rest are left out.", MAX_TARGETS, 1, 100_000)
+        yield p.features("LINES", "Lines to draw in the report", lines, [p.LINES, p.POLYGONS], optional=True)
+        yield from map(
+            p.advanced,
+            [
+                p.number("AREA_SHARE", "Best share of the area (%)", share, AREA_SHARE, 0, 100),
+                p.number("MIN_AREA", "Least area of a target (km²)", "Empty means 4 cells.", low=0),
+                p.number("NEAR", "Near a known deposit (m)", near, low=0),
+                p.choice("RANK_BY", "Rank by", "Peak or mean score, or area where many score alike.", RANKINGS),
+                p.switch("SPLIT", "Split patches at saddles", split, True),
+                p.integer("PAGES", "Targets with a page in the report", "From rank 1 down.", PAGES, 0, 100),
+            ],
+        )
+        yield from map_inputs()
         yield p.features_output("OUTPUT", "Targets", "Polygons, with rank 1 for the best.", p.POLYGONS)
         yield p.features_output("TABLE", "Evidence table", "What each layer adds to each target.", by_default=False)
         yield p.report()
         yield p.number_output("TARGET_COUNT", "Number of targets")
-        yield p.number_output("UNTESTED_COUNT", "Targets without a known deposit")
+        yield p.number_output("UNTESTED_COUNT", "Targets with no known deposit inside or near")
         yield p.number_output("AREA", "Area of the targets (km²)")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        band, pages = run.band("INPUT", run.integer("BAND")), run.integer("PAGES")
-        scores, share = Scores.of(run.job, band, run.switch("LOW_IS_GOOD")), run.number("AREA_SHARE") / 100
-        listing = Listing(run.number("MIN_AREA"), run.choice("RANK_BY"), run.integer("MAX_TARGETS"))
-        deposits = run.points("DEPOSITS") if run.given("DEPOSITS") else None
-        found = find_targets(run.job, scores, share, listing, deposits, _explanation(run, band))
-
-        targets, crs = found.targets, QgsCoordinateReferenceSystem.fromWkt(band.crs)
-        features = (make_feature(COLUMNS, _row(target)) for target in targets)
-        run.write_features("OUTPUT", make_fields(COLUMNS), features, QgsWkbTypes.Type.MultiPolygon, crs)
-        run.on_load("OUTPUT", lambda layer: layer.loadNamedStyle(STYLE))
-        reasons = ({"rank": target.rank, **reason._asdict()} for target in targets for reason in target.reasons)
-        run.write_table("TABLE", REASON_COLUMNS, reasons)
-        run.write_report(lambda: targets_report(run.job, found, listing.rank_by, pages))
-        untested = None if deposits is None else sum(not target.deposits for target in targets)
-        area = sum(target.area_km2 for target in targets)
-        return {"TARGET_COUNT": len(targets), "UNTESTED_COUNT": untested, "AREA": area}
-
-
-def _explanation(run: Run, band: Band) -> Explanation | None:
-    evidence = run.bands("CATEGORICAL") + run.bands("CONTINUOUS")
-    if run.given("MODEL") != bool(evidence):
-        raise InputError("Explaining the targets takes both the model file and its evidence. Give both or neither.")
-    if not evidence:
-        return None
-    model = load_model(run.text("MODEL"))
-    stack = stack_for(run.job, model, evidence, parse_mapping(run.text("MAPPING"), model.names), band)
-    return Explanation(model, stack.layers)
-
-
-def _row(target: Target) -> dict[str, Any]:
-    geometry = QgsGeometry()
-    geometry.fromWkb(target.wkb)
-    return {**vars(target), "status": target.status, "drivers": drivers(target), "geometry": geometry}
+        lines = [as_shapes(run.job, run.features("LINES"))] if run.given("LINES") else []
+        result = rank_targets(
+            **read_map_inputs(run),
+            available=optional_features(run, "AVAILABLE"),
+            excluded=optional_features(run, "EXCLUDED"),
+            near=run.optional_number("NEAR"),
+            area_share=run.number("AREA_SHARE"),
+            max_area=run.optional_number("MAX_AREA"),
+            min_area=run.optional_number("MIN_AREA"),
+            max_targets=run.integer("MAX_TARGETS"),
+            rank_by=run.choice("RANK_BY"),
+            split=run.switch("SPLIT"),
+        )
+        run.write("OUTPUT", result.features, Path(STYLE).read_text(encoding="utf-8"))
+        run.write("TABLE", result.table())
+        run.write_report(lambda: describe(result, lines=lines, pages=run.integer("PAGES")))
+        return {"TARGET_COUNT": len(result), "UNTESTED_COUNT": result.new_count, "AREA": result.area_km2}

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..learning.success import SuccessCurve
+from ..raster.grid import Grid
 from ..raster.writing import Written
 from ..wording import number
+from .furniture import add_scale_and_north
 from .page import Plot
 from .styles import Style
 
@@ -19,9 +21,9 @@ LONGEST_LABEL = 48
 MOST_LEGEND_ENTRIES = 25
 
 
-def literal(text: str) -> str:
+def literal(text: str, longest: int = LONGEST_LABEL) -> str:
     """Users' text as a label. matplotlib would read $x$ as a formula, and hide a leading underscore from legends."""
-    text = text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…"
+    text = text if len(text) <= longest else f"{text[: longest - 1]}…"
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
@@ -36,27 +38,45 @@ def tidy(axes: Any, x_label: str = "", y_label: str = "", title: str = "") -> No
         axes.spines[side].set_visible(False)
 
 
-def draw_map(axes: Any, written: Written, style: Style, deposits: tuple[np.ndarray, np.ndarray] | None = None) -> None:
-    """The raster as QGIS shows it. `deposits` are x and y in its CRS."""
+def draw_ground(axes: Any, written: Written, style: Style) -> None:
+    """The raster as QGIS shows it, but in true proportion even if it is in degrees."""
     colours = np.array([[*bytes.fromhex(colour[1:]), 255] for colour in style.colours] + [[0, 0, 0, 0]], np.uint8)
     index = np.minimum(np.searchsorted(style.values, written.preview), len(style.values) - 1)
     left, bottom, right, top = written.grid.bounds()
     picture = colours[np.where(np.isnan(written.preview), -1, index)]
-    axes.imshow(picture, extent=(left, right, bottom, top), interpolation="nearest")
+    aspect = proportion(written.grid) * (right - left) / (top - bottom)
+    axes.imshow(picture, extent=(left, right, bottom, top), interpolation="nearest", aspect=aspect)
+    axes.autoscale(False)  # what lies beyond the raster must not stretch the frame, and so falsify the scale bar
+
+
+def proportion(grid: Grid) -> float:
+    """Its height over its width, on the ground."""
+    height, width = (float(sizes[grid.height // 2]) for sizes in grid.cell_metres)
+    return height * grid.height / (width * grid.width)
+
+
+def draw_deposits(axes: Any, x: np.ndarray, y: np.ndarray, size: float = 3.5) -> None:
+    size = size if len(x) < 500 else size / 2 if len(x) < 2000 else 1
+    axes.plot(x, y, "o", markersize=size, color="white", mec="black", mew=size / 6, label="Known deposit")
+
+
+def draw_map(axes: Any, written: Written, style: Style, deposits: tuple[np.ndarray, np.ndarray] | None = None) -> None:
+    """With its legend and coordinates. `deposits` are x and y in its CRS."""
+    draw_ground(axes, written, style)
+    add_scale_and_north(axes, written.grid)
     for colour, label in list(zip(style.colours, style.labels))[::-1][:MOST_LEGEND_ENTRIES]:
         axes.plot([], [], "s", color=colour, markersize=9, label=literal(label))
     if deposits is not None and len(deposits[0]):
-        size = 3.5 if len(deposits[0]) < 2000 else 1
-        axes.plot(*deposits, "o", markersize=size, color="white", mec="black", mew=size / 6, label="Known deposit")
+        draw_deposits(axes, *deposits)
     tidy(axes)
     axes.grid(False)
     axes.ticklabel_format(useOffset=False, style="plain")
-    axes.locator_params(nbins=5)
+    axes.locator_params(nbins=4)
     axes.legend(loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, fontsize=9)
 
 
 def map_plot(written: Written, style: Style, caption: str, deposits: Any = None) -> Plot:
-    height = float(np.clip(5.4 * written.grid.height / written.grid.width + 0.5, 2.6, 6.6))
+    height = float(np.clip(5.4 * proportion(written.grid) + 0.5, 2.6, 6.6))
     return Plot(lambda figure: draw_map(figure.subplots(), written, style, deposits), caption, (8.6, height))
 
 

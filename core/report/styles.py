@@ -17,6 +17,7 @@ from ..wording import distinct_numbers, percent
 BEST_SHARES = (0.5, 0.25, 0.1, 0.05, 0.02, 0.01)
 COLD_TO_HOT = ("#3f6fa8", "#9cc3dc", "#e9f0cf", "#fdd27a", "#f58b45", "#d7372a", "#7f0a2a")
 LIGHT_TO_DARK = ("#fbf7d0", "#cfe8b3", "#8fd0b6", "#4db0c2", "#2b83b8", "#27519f", "#17245e")
+LONGEST_BOUND = 7  # characters
 BINARY = ("#e4e4e4", "#2e8b57")
 
 
@@ -54,15 +55,20 @@ def prospectivity(written: Written) -> Style:
     nearest = np.abs(np.log(at_or_above[:, None] / BEST_SHARES)).argmin(axis=0)
     firsts = np.arange(len(sample.values)) if len(sample.values) <= len(COLD_TO_HOT) else np.union1d(0, nearest)
     edges = sample.values[firsts[1:] - 1]
-    bounds = distinct_numbers(sample.values[firsts].tolist())
-    labels = [f"Best {percent(at_or_above[first], 2)} (from {bound})" for first, bound in zip(firsts, bounds)]
-    return Style([*edges.tolist(), np.inf], _spread(COLD_TO_HOT, len(firsts)), ["The rest", *labels[1:]])
+    labels = [f"Best {percent(at_or_above[first], 2)}" for first in firsts[1:]]
+    bounds = distinct_numbers(sample.values[firsts[1:]].tolist(), least_digits=2)
+    if all(len(bound) <= LONGEST_BOUND for bound in bounds):  # nobody can picture 0.0000031: the rank says it better
+        labels = [f"{label} (from {bound})" for label, bound in zip(labels, bounds)]
+    return Style([*edges.tolist(), np.inf], _spread(COLD_TO_HOT, len(firsts)), ["The rest", *labels])
 
 
 def measurements(written: Written, colours: Sequence[str] = LIGHT_TO_DARK) -> Style:
     """Ranges of equal area."""
     edges = _distribution(written).cutoffs(len(colours))[:-1]
-    return Style([*edges.tolist(), np.inf], _spread(colours, len(edges) + 1), Ranges(edges).labels())
+    labels, unit = Ranges(edges).labels(), written.output.metadata.get("unit")
+    if unit and len(edges):
+        labels = [f"{label} {unit}" for label in labels]
+    return Style([*edges.tolist(), np.inf], _spread(colours, len(edges) + 1), labels)
 
 
 def classes(written: Written, ordered: bool = False) -> Style:

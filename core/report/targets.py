@@ -1,137 +1,143 @@
-"""The report of the Rank targets tool: an overview, the list, and a page for each of the first targets."""
+"""The report of ranked targets: one page for the board, a page for each target, and the whole list."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
-from heapq import nlargest
-from typing import Any
-
-import numpy as np
 
 from ..raster.crs import crs_name
-from ..raster.job import Job
 from ..raster.shapes import Shapes
-from ..raster.writing import Written
-from ..tasks.targets.preview import preview
-from ..tasks.targets.targets import Target, Targets
-from ..wording import counted, listed, number, percent
-from . import styles
-from .page import Block, Plot, Report, Table
-from .plots import draw_map, map_plot
+from ..tasks.targets.reasons import drivers
+from ..tasks.targets.targetlist import KNOWN, NEAR_KNOWN, NEW, Target, TargetList
+from ..wording import counted, listed, number, percent, quantity
+from .page import Bars, Block, Caution, Figures, Report, Table
+from .targetmaps import MOST_NUMBERED, TargetMaps
 
-MOST_DRIVERS = 3
-MOST_NUMBERED, MOST_UNTESTED = 20, 10
-MOST_RINGS = 500
-LEAST_MARGIN = 12  # cells
-UNTESTED = "#00c8e6"
-HEADINGS = {
-    "rank": "Rank",
-    "area_km2": "Area (km²)",
-    "peak_score": "Peak score",
-    "mean_score": "Mean score",
-    "x": "Peak x",
-    "y": "Peak y",
-}
+PAGES = 50
+ON_FIRST_PAGE = 10
+MOST_BARS = 14
+RANKED_BY = {"peak": "best score", "mean": "mean score", "area": "area"}
 
 
-def drivers(target: Target, separator: str = "; ") -> str | None:
-    """The layers that speak most for the target, with their contributions."""
-    strongest = [reason for reason in target.reasons[:MOST_DRIVERS] if reason.contribution > 0]
-    return separator.join(f"{reason.layer} (+{number(reason.contribution, 2)})" for reason in strongest) or None
-
-
-def targets_report(job: Job, found: Targets, rank_by: str, pages: int) -> Report:
-    scores, targets, grid = found.scores, found.targets, found.scores.band.grid
-    area = sum(target.area_km2 for target in targets)
-    report = Report("Targets", _verdict(found, rank_by))
-    report.figures = {
-        "targets": number(len(targets)),
-        "km² in targets": number(area),
-        "of the map's area": percent(area / grid.cell_km2 / found.cut.cells),
-    }
-    if found.deposits is not None:
-        report.figures["known deposits inside"] = number(sum(target.deposits or 0 for target in targets))
-
-    whole = preview(job, scores.reader, grid, grid.bounds())
-    style = styles.prospectivity(whole) if scores.sign > 0 else styles.measurements(whole, styles.COLD_TO_HOT[::-1])
-    overview = map_plot(
-        whole,
-        style,
-        f"The first targets, numbered at their peaks, in blue if untested. Coordinates: {crs_name(grid.crs)}.",
-    )
-    report.add("Map", overview._replace(draw=partial(_draw_overview, whole, style, found.deposits, targets)))
-    report.add("The first targets", _table(found, targets[:MOST_NUMBERED]))
-    if untested := [target for target in targets if target.status == "untested"]:
-        report.add("The first untested targets", _table(found, untested[:MOST_UNTESTED]))
+def describe(
+    result: TargetList, skill: Sequence[str | Caution] = (), lines: Sequence[Shapes] = (), pages: int = PAGES
+) -> Report:
+    """`skill` opens the report, in place of what the targets' own test found. `lines`, such as faults, are drawn."""
+    maps, targets = TargetMaps(result, lines), result.targets
+    report = Report("Exploration targets", [*(skill or _skill(result)), _summary(result)], _headline(result))
+    caption = f"The best {min(len(targets), MOST_NUMBERED)} targets are numbered." if targets else "The map."
+    report.add("", maps.overview(caption), maps.key(), _table(result, targets[:ON_FIRST_PAGE]) if targets else "")
     for target in targets[:pages]:
-        report.add(
-            f"Target {target.rank}", _table(found, [target]), _close_up(job, found, style, target), *_reasons(target)
-        )
+        close_up = maps.close_up(target, f"The star marks its best cell, at {_place(result, target)}.")
+        blocks = _figures(result, target), _setting(result, target), close_up, maps.key(), *_reasons(result, target)
+        report.add_page(f"Target {target.rank}", *blocks)
+    if len(targets) > ON_FIRST_PAGE:
+        report.add_page("All the targets", _table(result, targets))
+    (report.add if len(targets) > ON_FIRST_PAGE else report.add_page)("How to read this", *_glossary(result))
     return report
 
 
-def _close_up(job: Job, found: Targets, style: styles.Style, target: Target) -> Plot:
-    grid, shapes = found.scores.band.grid, Shapes.from_wkb("", "", [target.wkb])
-    left, bottom, right, top = shapes.bounds
-    margin = max((right - left) / 4, (top - bottom) / 4, LEAST_MARGIN * grid.cell_width)
-    ground = preview(job, found.scores.reader, grid, (left - margin, bottom - margin, right + margin, top + margin))
-    plot = map_plot(ground, style, "The target's outline, with a star at its peak.")
-    draw = partial(_draw_target, ground, style, found.deposits, target, nlargest(MOST_RINGS, shapes.paths(), len))
-    return Plot(draw, plot.caption, (8.6, min(plot.size[1], 5)))
+def _skill(result: TargetList) -> list[str | Caution]:
+    skill = result.skill
+    if skill is None:
+        return [Caution("This map is not tested here, and targets are only as good as their map. Validate it first.")]
+    found = f"half of the hidden deposits lay in the best {percent(skill.search_area, 2)} of the ground"
+    if not skill.interval()[0] > 0.5:
+        return [Caution(f"The map is not shown to beat chance: with whole camps hidden from it, {found}.")]
+    return [f"When the map was made with whole camps hidden from it, {found}. By chance it would take 50 %."]
 
 
-def _verdict(found: Targets, rank_by: str) -> list[str]:
-    scores, targets = found.scores, found.targets
-    verdict = [
-        f"The best {percent(found.cut.share)} of '{scores.band.name}' gives {counted(len(targets), 'target')}, "
-        f"ranked by {HEADINGS.get(f'{rank_by}_score', rank_by).lower()}."
-    ]
-    if untested := [str(target.rank) for target in targets if target.status == "untested"]:
-        verdict.append(f"Untested, with no known deposit inside: {listed(untested)}.")
-    return [*verdict, "Targets are only as good as the map. Validate it on deposits that it has not seen."]
+def _summary(result: TargetList) -> str:
+    ground = "the ground that is available" if result.scores.is_restricted else "the ground"
+    summary = f"The best {percent(result.cut.share, 2)} of {ground} gives {counted(result.found, 'target')}"
+    summary += f", of which these are the best {len(result):,}." if result.found > len(result) else "."
+    if new := [str(target.rank) for target in result.targets if target.status == NEW]:
+        summary += f" With no known deposit within {quantity(result.near_m, 'm')}: {listed(new, 6)}."
+    return summary
 
 
-def _table(found: Targets, targets: Sequence[Target]) -> Table:
-    decimals = 5 if found.scores.band.grid.units.kind == "geographic" else 0
-    headings = HEADINGS | ({} if found.deposits is None else {"deposits": "Deposits", "nearest_m": "Nearest (m)"})
-    headings |= {"drivers": "Made by"} if any(target.reasons for target in targets) else {}
+def _headline(result: TargetList) -> dict[str, str]:
+    share = result.area_km2 / result.scores.band.grid.cell_km2 / result.cut.cells
+    figures = {"targets": number(len(result)), f"{percent(share, 2)} of the ground": quantity(result.area_km2, "km²")}
+    if result.new_count is not None:
+        figures["with no known deposit"] = number(result.new_count)
+        figures["known deposits inside"] = number(sum(target.deposits or 0 for target in result.targets))
+    return figures
+
+
+def _table(result: TargetList, targets: Sequence[Target]) -> Table:
+    headings = {"rank": "Rank", "area": "km²"}
+    if result.deposits is not None:
+        headings |= {"distance": "Nearest deposit", "nearest": "Its name"}
+    if result.refits:
+        headings["stability"] = "Stability"
+    if any(target.reasons for target in targets):
+        headings["driver"] = "Strongest evidence"
+    else:
+        headings |= {"peak_score": "Best score", "mean_score": "Mean score", "place": "Best cell"}
     rows = [
         {
             **vars(target),
-            "x": f"{target.peak_x:.{decimals}f}",
-            "y": f"{target.peak_y:.{decimals}f}",
-            "drivers": drivers(target, "\n"),
+            "area": float(f"{target.area_km2:.3g}"),
+            "distance": "inside" if target.deposits else quantity(round(target.nearest_m or 0), "m"),
+            "stability": percent(target.stability or 0, 2),
+            "driver": ", ".join(reason.layer for reason in drivers(target.reasons)[:2]),
+            "place": _coordinates(result, target),
         }
         for target in targets
     ]
-    return Table.of(headings, rows)
+    return Table.of(headings, rows)._replace(compact=True)
 
 
-def _reasons(target: Target) -> list[Block]:
-    headings = ["Layer", "Mean contribution (above 0 speaks for the target)", "At the peak"]
-    return [Table(headings, target.reasons)] if target.reasons else []
+def _coordinates(result: TargetList, target: Target) -> str:
+    decimals = 5 if result.scores.band.grid.units.kind == "geographic" else 0
+    return f"{target.peak_x:.{decimals}f}, {target.peak_y:.{decimals}f}"
 
 
-def _draw_ground(figure: Any, written: Written, style: styles.Style, deposits: Any) -> Any:
-    axes = figure.subplots()
-    draw_map(axes, written, style, None if deposits is None else deposits.T)
-    left, bottom, right, top = written.grid.bounds()
-    axes.set(xlim=(left, right), ylim=(bottom, top))
-    return axes
+def _place(result: TargetList, target: Target) -> str:
+    return f"{_coordinates(result, target)} ({crs_name(result.scores.band.crs)})"
 
 
-def _draw_overview(
-    written: Written, style: styles.Style, deposits: Any, targets: Sequence[Target], figure: Any
-) -> None:
-    axes = _draw_ground(figure, written, style, deposits)
-    for target in targets[:MOST_NUMBERED][::-1]:
-        box = {"boxstyle": "round,pad=0.15", "fc": UNTESTED if target.status == "untested" else "white", "lw": 0.5}
-        place, line = (target.peak_x, target.peak_y), {"arrowstyle": "-", "lw": 0.7, "shrinkA": 0, "shrinkB": 0}
-        axes.annotate(target.rank, place, (9, 9), textcoords="offset points", fontsize=8, bbox=box, arrowprops=line)
+def _figures(result: TargetList, target: Target) -> Figures:
+    figures = {
+        "in area": quantity(target.area_km2, "km²"),
+        "of the ground, at its peak": f"Best {percent(target.best_pct / 100, 2)}",
+    }
+    if target.deposits is not None:
+        figures["known deposits inside"] = number(target.deposits)
+    if target.stability is not None:
+        figures["tests in which it stays a target"] = f"{round(target.stability * result.refits)} of {result.refits}"
+    return Figures(figures)
 
 
-def _draw_target(written: Written, style: styles.Style, deposits: Any, target: Target, rings: Any, figure: Any) -> None:
-    axes, pen_up = _draw_ground(figure, written, style, deposits), np.full((1, 2), np.nan)
-    axes.plot(*np.concatenate([part for ring in rings for part in (ring, pen_up)]).T, color="black", linewidth=1.2)
-    axes.plot(target.peak_x, target.peak_y, "*", markersize=15, color=UNTESTED, mec="black")
+def _setting(result: TargetList, target: Target) -> str:
+    nearest = f"{target.nearest}, {quantity(round(target.nearest_m or 0), 'm')} from its edge"
+    return {
+        KNOWN: f"It holds {counted(target.deposits or 0, 'known deposit')}. Nearest its peak is {target.nearest}.",
+        NEAR_KNOWN: f"It is next to a known deposit: {nearest}.",
+        NEW: f"No known deposit lies in it or near it. The nearest is {nearest}.",
+    }.get(target.status or "", "")
+
+
+def _reasons(result: TargetList, target: Target) -> list[Block]:
+    if not target.reasons:
+        return []
+    weightiest = sorted(target.reasons, key=lambda reason: -abs(reason.contribution))[:MOST_BARS]
+    rows = [(reason.label, reason.value, reason.contribution) for reason in target.reasons if reason in weightiest]
+    left_out = len(target.reasons) - len(rows)
+    note = f" Left out: {counted(left_out, 'layer')} of less weight." if left_out else ""
+    return [Bars(["Evidence", "At the peak", "Contribution, over the whole target"], rows), result.meaning + note]
+
+
+def _glossary(result: TargetList) -> list[str]:
+    notes = [f"A target is the ground round one peak of the map. They are ranked by {RANKED_BY[result.rank_by]}."]
+    if result.deposits is not None:
+        notes.append(
+            "'No known deposit' does not mean undrilled. It speaks only of the deposits given, and knows nothing of "
+            "barren holes or past surveys."
+        )
+    if result.refits:
+        notes.append(
+            f"The map was made again {result.refits} times, each time without some camps. A target's stability is the "
+            "share of those maps on which it still ranks high enough for this list."
+        )
+    return notes

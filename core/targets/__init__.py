@@ -1,1 +1,1 @@
-"""Patches of a map's best ground, and their outlines."""
+"""A map's best ground as targets: their patches, peaks and outlines."""

@@ -1,7 +1,8 @@
 """Valid polygons round patches of cells. Joining GDAL's pieces tile by tile takes minutes on a speckled map.
 
 An edge is one side of a cell, directed so that the cell lies on its right. It is held as one number:
-4 × its first vertex, counted along the rows of vertices, + its direction.
+4 × its first vertex, counted along the rows of vertices, + its direction. Each patch has a page of vertices of its own,
+below that of the patch before, so that patches which touch are traced apart.
 """
 
 from __future__ import annotations
@@ -24,21 +25,27 @@ Edges = tuple[np.ndarray, np.ndarray]  # and the patch of each
 Check = Callable[[], None]
 
 
-def open_edges(rows: np.ndarray, columns: np.ndarray, patch: np.ndarray, width: int) -> Edges:
-    """The sides of these cells that none of the others shares. `width` is the grid's."""
-    row, column = rows - rows.min() + 1, columns - columns.min() + 1
-    filled = np.zeros((row.max() + 2, column.max() + 2), bool)
-    filled[row, column] = True
-    outwards = np.roll(STEPS, 1, axis=0)
-    direction, cell = np.nonzero([~filled[row + down, column + across] for down, across in outwards])
-    return 4 * (rows[cell] * (width + 1) + columns[cell] + (STARTS @ [width + 1, 1])[direction]) + direction, patch[
-        cell
-    ]
+def open_edges(labels: np.ndarray, row: int, column: int, shape: tuple[int, int]) -> tuple[Edges, np.ndarray]:
+    """The sides that a cell shares with no other of its patch, and which cells have such a side.
+
+    `labels` are −1 beyond the patches, and begin at that row and column of a grid of that shape.
+    """
+    height, width = shape
+    framed = np.pad(labels, 1, constant_values=-1)
+    rows, columns = np.nonzero(labels >= 0)
+    patch, outwards = labels[rows, columns], np.roll(STEPS, 1, axis=0)
+    exposed = np.array([framed[rows + 1 + down, columns + 1 + across] != patch for down, across in outwards])
+    direction, cell = np.nonzero(exposed)
+    page_rows = patch[cell].astype(np.int64) * (height + 1) + rows[cell] + row
+    vertices = page_rows * (width + 1) + columns[cell] + column + (STARTS @ [width + 1, 1])[direction]
+    return (4 * vertices + direction, patch[cell]), np.array([rows, columns])[:, exposed.any(axis=0)]
 
 
-def outlines(tiles: Sequence[Edges], width: int, transform: Sequence[float], check: Check) -> Iterator[bytes]:
+def outlines(
+    tiles: Sequence[Edges], shape: tuple[int, int], transform: Sequence[float], check: Check
+) -> Iterator[bytes]:
     """The WKB multipolygon of each patch, from 0 up. `transform` is the north-up geotransform."""
-    count = max(patch.max() for _, patch in tiles) + 1
+    count = max(patch.max(initial=0) for _, patch in tiles) + 1
     batch_of = np.cumsum(sum(np.bincount(patch, minlength=count) for _, patch in tiles)) // EDGES_AT_ONCE
     for batch in np.unique(batch_of):
         first, end = np.searchsorted(batch_of, [batch, batch + 1]).tolist()
@@ -46,8 +53,8 @@ def outlines(tiles: Sequence[Edges], width: int, transform: Sequence[float], che
         edges, patch = map(np.concatenate, zip(*((edges[kept], patch[kept]) for (edges, patch), kept in chosen)))
         order = np.argsort(edges)
         edges, patch = edges[order], patch[order]
-        outer = ~_among(4 * _ends(edges, width) + (edges + 2) % 4, edges)  # two tiles' edges along a seam cancel
-        yield from _trace(edges[outer], patch[outer] - first, width, transform, check)
+        outer = ~_among(4 * _ends(edges, shape[1]) + (edges + 2) % 4, edges)  # two tiles' edges along a seam cancel
+        yield from _trace(edges[outer], patch[outer] - first, shape, transform, check)
 
 
 def _ends(edges: np.ndarray, width: int) -> np.ndarray:
@@ -58,7 +65,10 @@ def _among(wanted: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     return ordered.take(np.searchsorted(ordered, wanted), mode="clip") == wanted
 
 
-def _trace(edges: np.ndarray, patch: np.ndarray, width: int, transform: Sequence[float], check: Check) -> list[bytes]:
+def _trace(
+    edges: np.ndarray, patch: np.ndarray, shape: tuple[int, int], transform: Sequence[float], check: Check
+) -> list[bytes]:
+    height, width = shape
     following, ring = _rings(edges, width, check)
     direction, heads = (edges % 4).astype(np.uint8), np.unique(ring, return_index=True)[1]
     # Each run of cells along a row has one edge at each end, and both bound the same polygon.
@@ -67,7 +77,7 @@ def _trace(edges: np.ndarray, patch: np.ndarray, width: int, transform: Sequence
     corners = corners[np.lexsort((-_steps_to(heads, following, check)[corners], ring[corners]))]
     rows, columns = np.divmod(edges[corners] // 4, width + 1)
     left, cell_width, _, top, _, cell_height = transform
-    xy = np.column_stack([left + columns * cell_width, top + rows * cell_height]).astype("<f8").tobytes()
+    xy = np.column_stack([left + columns * cell_width, top + rows % (height + 1) * cell_height]).astype("<f8").tobytes()
 
     stops = (16 * np.cumsum(np.bincount(ring[corners]))).tolist()
     patches: list[dict[int, list[bytes]]] = [{} for _ in range(patch.max() + 1)]

@@ -11,6 +11,7 @@ from ...raster.job import Job, working
 from ...raster.matching import parse_mapping
 from ...raster.recoding import stack_for
 from ...raster.survey import survey_stack
+from ..origin import Fitting
 from ..rasters import FilePath, Rasters, as_bands
 from ..vectors import AreaSource, Deposits, as_area, as_deposits
 from .mapping import ProspectivityMap, map_model
@@ -43,8 +44,9 @@ def apply_model(
         stack = stack_for(job, model, as_bands(job, evidence), mapping, area, keep_tiles=deposits is not None)
         if deposits is None:
             return map_model(job, model, stack, output, "", others, {})
-        survey = survey_stack(job, stack, as_deposits(job, deposits), model.unit_km2, one_per_cell)
-        return map_model(job, model, survey, output, "", others, {})
+        points = as_deposits(job, deposits)
+        survey = survey_stack(job, stack, points, model.unit_km2, one_per_cell)
+        return map_model(job, model, survey, output, "", others, {}, fitting=Fitting(None, points))
 
 
 def as_model(job: Job, model: Model | FilePath) -> Model:

@@ -23,6 +23,7 @@ from ...raster.prediction import map_output
 from ...raster.stack import reader_on, require_overlap, working_grid
 from ...raster.writing import RasterWriter, Written
 from ...wording import number
+from ..origin import Origin, mark, part_of, record_origin
 from ..rasters import FilePath, Rasters, as_bands, destination
 
 TOLERANCE = 2e-3  # on the sum of the masses, which other software may have rounded
@@ -79,10 +80,12 @@ def _combine(job: Job, maps: Sequence[BeliefMap], path: str, name: str, operator
     inputs = [_Input(source.name, [reader_on(job, band, grid, True) for band in source.bands]) for source in maps]
     tiles = tiles_at_cost(job, grid, [reader for source in inputs for reader in source.readers], BYTES_PER_CELL)
     areas = np.zeros((len(maps) + 1, 2))
-    with RasterWriter(job, grid, map_output(path, BeliefModel, name, firsts), tiles) as writer:
+    with RasterWriter(job, grid, map_output(path, BeliefModel, name, firsts, **mark(path)), tiles) as writer:
         for window, (bands, part) in zip(tiles, job.map(partial(_combine_tile, grid, inputs, operator), tiles)):
             writer.write(window, bands)
             areas += part * grid.cell_km2
+    parts = [part_of(job, *source) for source in maps]
+    record_origin(job, path, Origin(rule={"kind": "belief", "operator": operator}, parts=parts))
     return CombinedBeliefs(writer.written, _account(job, maps, operator, areas))
 
 

@@ -21,6 +21,7 @@ from ...raster.stack import build_stack
 from ...raster.survey import Survey, survey_stack
 from ...raster.writing import Written
 from ...wording import listed, number
+from ..origin import Origin, mark, record_origin
 from ..rasters import FilePath, Raster, as_band, destination
 from ..treat.classmap import read_classes, stored_type
 from ..vectors import AreaSource, as_area
@@ -47,7 +48,9 @@ def expert_belief(
         read = _on_ranges if not band.class_names and about_ranges(opinions) else _on_classes
         survey, layer = read(job, band, opinions, as_area(job, study_area))
         model = BeliefModel([replace(layer, name=band.name)], "OR", survey.unit_km2)
-        belief_map = map_output(destination(output, "belief"), BeliefModel, name or band.name, [band])
+        path = destination(output, "belief")
+        belief_map = map_output(path, BeliefModel, name or band.name, [band], **mark(path))
+        record_origin(job, path, Origin(model, {band.name: band}))
         return predict(job, survey.stack, model, {RESULTS: belief_map}).rasters[RESULTS]
 
 

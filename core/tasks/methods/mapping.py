@@ -16,6 +16,7 @@ from ...raster.prediction import Prediction, map_output, predict
 from ...raster.stack import Stack
 from ...raster.survey import Survey
 from ...raster.writing import RasterOutput, Written
+from ..origin import Fitting, Origin, mark, record_origin
 from ..rasters import FilePath, destination
 from ..result import Result
 
@@ -23,6 +24,7 @@ UNCERTAINTIES = {
     "std": "Standard deviation",
     "missing_std": "Standard deviation from missing data",
     "confidence": "Confidence",
+    "unfamiliar": "Unfamiliar ground",
 }
 
 
@@ -39,6 +41,7 @@ class ProspectivityMap(Result):
     prediction: Prediction
     coverage: Sequence[Coverage]  # of each of the model's layers
     warnings: Sequence[str]  # where the evidence is unlike that of training
+    fitting: Fitting | None
 
     @property
     def raster(self) -> Written:
@@ -62,6 +65,12 @@ class ProspectivityMap(Result):
         """In the training area. None if the map is a rank and no probability."""
         return self.prediction.training.expected if self.model.score == PROBABILITY else None
 
+    def targets(self, **options: Any) -> Any:
+        """Outline, rank and explain the best ground. `rank_targets` has the options."""
+        from ..targets.targets import rank_targets  # which is built on this module
+
+        return rank_targets(self, **{"job": self.job, **options})
+
 
 def map_model(
     job: Job,
@@ -72,12 +81,13 @@ def map_model(
     others: Mapping[str, FilePath | None],
     metadata: Mapping[str, Any],
     trained_here: bool = False,
+    fitting: Fitting | None = None,
 ) -> ProspectivityMap:
     """`others` are paths for more of the model's results, such as 'std'. `trained_here` is for all of this ground."""
     survey, stack = (evidence, evidence.stack) if isinstance(evidence, Survey) else (None, evidence)
     bands = {layer.name: layer.band for layer in stack.layers}
     path, name = destination(output, "map"), name or model.map_name()
-    outputs = {tuple(model.map_bands): map_output(path, type(model), name, bands.values(), **metadata)}
+    outputs = {tuple(model.map_bands): map_output(path, type(model), name, bands.values(), **metadata, **mark(path))}
     for result, other in others.items():
         if other is not None:
             label = UNCERTAINTIES.get(result, result.capitalize())
@@ -96,7 +106,9 @@ def map_model(
     warnings = [text for layer in coverage for text in layer.warnings(bands[layer.name].class_names, cell_km2)]
     for text in warnings:
         job.warn(text)
-    return ProspectivityMap(job, model, stack, survey, prediction, coverage, warnings)
+    surveyed = {layer.name: bands[layer.name] if layer.missing < layer.cells else None for layer in coverage}
+    record_origin(job, path, Origin(model, surveyed, fitting))
+    return ProspectivityMap(job, model, stack, survey, prediction, coverage, warnings, fitting)
 
 
 def _gaps(survey: Survey, model: Model) -> list[Coverage]:

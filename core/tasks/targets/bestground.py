@@ -8,41 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError
-from ...raster.align import Reader
-from ...raster.band import Band
 from ...raster.grid import Window
 from ...raster.job import Job
-from ...raster.stack import reader_on
 from ...wording import number
+from .scores import Scores
 
 DIGIT = 16  # bits
-
-
-class Scores(NamedTuple):
-    """A map on its own grid, turned so that high is good."""
-
-    band: Band
-    reader: Reader
-    sign: int
-    dtype: np.dtype
-
-    @classmethod
-    def of(cls, job: Job, band: Band, low_is_good: bool = False) -> Scores:
-        dtype = band.read(Window(0, 0, 1, 1)).floats().dtype
-        return cls(band, reader_on(job, band, band.grid, categorical=True), -1 if low_is_good else 1, dtype)
-
-    def read(self, window: Window) -> np.ndarray:
-        """NaN where there is none."""
-        values = self.reader.read(window).floats(self.dtype)
-        values *= self.sign
-        values += 0  # makes −0 the same as 0
-        return values
 
 
 class Cut(NamedTuple):
     score: float  # the worst that may be taken in, as `Scores` reads it
     share: float  # of the area
-    cells: float  # the map's whole area
+    cells: float  # all the ground that may be taken
 
 
 def best_ground(job: Job, scores: Scores, share: float) -> Cut:
@@ -52,8 +29,6 @@ def best_ground(job: Job, scores: Scores, share: float) -> Cut:
     for shift in range(8 * scores.dtype.itemsize - DIGIT, -1, -DIGIT):
         areas = sum(job.map(partial(_tally_digit, scores, key, shift), tiles), np.zeros(1 << DIGIT))
         whole = whole or float(areas.sum())
-        if not whole:
-            raise InputError(f"'{scores.band.name}' has no cells with a value. Check its nodata value.")
         reached = better + np.cumsum(areas)
         digit = int(np.searchsorted(reached, min(share * whole, reached[-1])))
         key, tied = key << DIGIT | digit, float(areas[digit])
@@ -61,7 +36,8 @@ def best_ground(job: Job, scores: Scores, share: float) -> Cut:
     bits = np.array([key], f"u{scores.dtype.itemsize}")
     score = _flipped(bits).view(scores.dtype)[0]
     if tied == whole:
-        raise InputError(f"'{scores.band.name}' is {number(scores.sign * score)} everywhere, so no ground is best.")
+        where = "on all the ground that is left" if scores.is_restricted else "everywhere"
+        raise InputError(f"'{scores.band.name}' is {number(scores.sign * score)} {where}, so no ground is best.")
     takes_all = better + tied == whole and share < 1
     if better and (takes_all or better + tied / 2 > share * whole):
         return Cut(float(np.nextafter(score, scores.dtype.type(np.inf))), better / whole, whole)

@@ -2,238 +2,221 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...counting.cells import Batch
-from ...errors import InputError
+from ...errors import InputError, check_choice
 from ...learning.model import Model
-from ...raster.crs import crs_name
-from ...raster.grid import Grid, Window
-from ...raster.job import Job
-from ...raster.shapes import Points
-from ...raster.stack import Evidence
-from ...targets.outlines import Edges, open_edges, outlines
-from ...targets.patches import Listing, least_of_each
-from ...validation.neighbours import nearest_points
+from ...raster.burning import Burner
+from ...raster.grid import Grid
+from ...raster.job import Job, working
+from ...targets.patches import RANKINGS, Patches
+from ...targets.peaks import Sizes, Terrain, find_hills
 from ...wording import counted, number, percent
-from .bestground import Cut, Scores, best_ground
-from .patching import BestCells, Found, find_patches
+from ..rasters import FilePath, Rasters
+from ..vectors import Deposits, Vector, as_shapes
+from .bestground import Cut, best_ground
+from .explainers import Explainer, ModelExplainer
+from .known import KnownDeposits
+from .knownmap import open_map
+from .outlining import Outlined, block_side, clip_to_open_ground, gather_terrain, outline_targets
+from .reasons import reasons_of
+from .scores import Census, Scores, take_census
+from .stability import refit_without_camps, stabilities
+from .targetlist import KNOWN, NEAR_KNOWN, NEW, Target, TargetList
 
-LONGEST_OUTLINE = 10_000_000  # cell sides, of all targets together
-
-
-class Explanation(NamedTuple):
-    model: Model
-    layers: Sequence[Evidence]  # the model's, on the map's grid
-
-
-class Reason(NamedTuple):
-    layer: str
-    contribution: float  # its mean over the target
-    at_peak: str  # the layer's class or value
-
-
-@dataclass(frozen=True)
-class Target:
-    rank: int
-    area_km2: float
-    peak_score: float
-    mean_score: float
-    peak_x: float  # of several cells with the peak score, the one nearest their middle
-    peak_y: float
-    deposits: int | None  # None if none were given
-    nearest_m: float | None  # from the outline; 0 with a deposit inside
-    reasons: Sequence[Reason]  # the strongest first
-    wkb: bytes
-
-    @property
-    def status(self) -> str | None:
-        return None if self.deposits is None else "known" if self.deposits else "untested"
+AREA_SHARE, MAX_TARGETS = 5, 50
+LEAST_CELLS, ALLOWED_CELLS, GREATEST_SHARE = 4, 25, 1e-3
+NEAR_METRES = 500
+CELLS_EXPLAINED = 20_000  # of all targets together
+CELLS_RANKED = 30_000  # of the ground, in each refit
 
 
-class Targets(NamedTuple):
-    scores: Scores
-    cut: Cut
-    targets: list[Target]
-    deposits: np.ndarray | None  # x and y in the map's CRS
+class _Chosen(NamedTuple):
+    patches: Patches  # of the listed targets, best first
+    of_block: np.ndarray  # the index of each block's target, or −1
+    found: int
 
 
-def find_targets(
-    job: Job,
-    scores: Scores,
-    share: float,
-    listing: Listing,
-    deposits: Points | None = None,
-    explanation: Explanation | None = None,
-) -> Targets:
-    """The best `share` of the area, from 0 to 1. Cells that touch at an edge or a corner are one target."""
-    grid = scores.band.grid
-    if share <= 0:
-        raise InputError("The share of the area is 0, but must be above 0. Give it in per cent, such as 5.")
-    known = None if deposits is None else _Known.of(job, deposits, grid)
-    cut = best_ground(job, scores, share)
-    found = find_patches(job, scores, cut.score, listing)
-    _account_for(job, share, cut, found)
-    targets = _describe(job, _Detailer(scores, cut.score, found, known, explanation)) if found.large else []
-    return Targets(scores, cut, targets, None if known is None else known.xy)
+def rank_targets(
+    prospectivity: Rasters,
+    *,
+    deposits: Deposits | None = None,
+    available: Vector | None = None,
+    excluded: Vector | None = None,
+    near: float | None = None,
+    area_share: float = AREA_SHARE,
+    max_area: float | None = None,
+    min_area: float | None = None,
+    max_targets: int = MAX_TARGETS,
+    rank_by: str = RANKINGS[0],
+    split: bool = True,
+    name_field: str = "",
+    model: Model | FilePath | None = None,
+    evidence: Rasters = (),
+    mapping: Mapping[str, str] | str = "",
+    refits: Sequence[Model] | None = None,
+    low_is_good: bool = False,
+    band: int = 1,
+    job: Job | None = None,
+) -> TargetList:
+    """Outline the best ground of a map, split it at the saddles between its peaks, and rank and explain the pieces.
+
+    prospectivity: a map from any source. One of ours brings its own model, evidence and deposits.
+    deposits: the known ones, named by `name_field` or by a field with a usual name.
+    available, excluded: polygons. Targets are found and ranked in what they leave.
+    near: in metres. A target so close to a known deposit is not new. By default 500, or one cell if that is more.
+    area_share: the best share of the ground, in per cent, from which targets are drawn.
+    max_area: in km². By default a thousandth of the map's area, but 25 cells are allowed.
+    min_area: in km². By default 4 cells.
+    rank_by: 'peak', 'mean' or 'area'.
+    model, evidence, mapping: as for `apply_model`, for a map that does not record them. They must give that map.
+    refits: the map's learner fitted without some camps, if a test has made those already. Empty skips `stability`.
+    """
+    check_choice(rank_by, RANKINGS)
+    if not 0 < area_share <= 100:
+        raise InputError(f"The share of the area is {area_share:g}, but must be above 0 and at most 100 (per cent).")
+    if max_targets < 1:
+        raise InputError(f"The most targets are {max_targets}, but must be 1 or more.")
+    with working(job, steps=10) as job:
+        known = open_map(job, prospectivity, band, low_is_good, model, evidence, mapping)
+        grid = known.scores.band.grid
+        sizes = _sizes(grid, known.census.area, min_area, max_area)
+        points = known.deposits(job, deposits, name_field)
+        mines = None if points is None else KnownDeposits(job, points, grid)
+        scores = known.scores._replace(available=_ground(job, available, grid), excluded=_ground(job, excluded, grid))
+        census = take_census(job, scores) if scores.is_restricted else known.census
+        near = max(NEAR_METRES, 1000 * math.sqrt(grid.cell_km2)) if near is None else near
+
+        cut = best_ground(job, scores, area_share / 100)
+        _account_for(job, scores, cut, area_share / 100, cut.cells / known.census.area)
+        terrain = gather_terrain(job, scores, cut, block_side(grid, cut, sizes))
+        chosen = _choose(job, terrain, sizes, split, rank_by, max_targets)
+        meaning = "" if known.explainer is None else known.explainer.meaning
+        result = TargetList(job, [], scores, cut, rank_by, chosen.found, mines, near, meaning)
+        if not chosen.found:
+            return result
+
+        outlined = outline_targets(job, scores, cut, terrain, chosen.of_block, chosen.patches.summit, mines)
+        columns = _figures(scores, census, chosen.patches, outlined) | _deposits(mines, outlined, near)
+        if known.explainer is not None:
+            if refits is None and (held := refit_without_camps(job, known)):
+                refits, result.skill = held.models, held.skill
+            refits = refits or []
+            # Only the peaks of a list that was cut short say how high ground must rank to be on it.
+            is_short = chosen.found > max_targets
+            reach = max(columns["best_pct"]) / 100 if is_short else cut.share
+            columns |= _explained(job, known.explainer, census, terrain, chosen, refits, reach)
+            result.refits = len(refits)
+        for rank, values in enumerate(zip(*columns.values()), 1):
+            result.targets.append(Target(rank, **dict(zip(columns, values))))
+    return result
 
 
-def _account_for(job: Job, share: float, cut: Cut, found: Found) -> None:
-    patches = counted(found.large + found.small, "patch", "patches")
-    job.info(f"The best {percent(cut.share)} of the area forms {patches}, {number(found.small)} below the least area.")
+def _ground(job: Job, polygons: Vector | None, grid: Grid) -> Burner | None:
+    return None if polygons is None else Burner(as_shapes(job, polygons).polygons(), grid)
+
+
+def _sizes(grid: Grid, map_cells: float, min_km2: float | None, max_km2: float | None) -> Sizes:
+    usual, least = max(GREATEST_SHARE * map_cells, ALLOWED_CELLS), (min_km2 or 0) / grid.cell_km2
+    least_cells = LEAST_CELLS if min_km2 is None else 0
+    if max_km2 is None:
+        return Sizes(least, least_cells, max(usual, 2 * least), ALLOWED_CELLS, usual)
+    most = max_km2 / grid.cell_km2
+    if most < max(least, 1) * (1 - 1e-9):
+        limit = f"the least area, {number(min_km2 or 0)} km²" if least > 1 else f"one cell, {number(grid.cell_km2)} km²"
+        raise InputError(
+            f"The greatest area of a target (MAX_AREA) is {number(max_km2)} km², which is less than {limit}."
+        )
+    return Sizes(least, min(least_cells, int(most + 1e-9)), most, 0, usual)
+
+
+def _account_for(job: Job, scores: Scores, cut: Cut, share: float, left: float) -> None:
+    if scores.is_restricted:
+        job.info(f"Targets are ranked within the {percent(left)} of the map that is available and not excluded.")
     if abs(cut.share - share) > 0.1 * share:
         job.warn(f"Cells with equal scores stay together, so the cut takes {percent(cut.share)}, not {percent(share)}.")
-    if not found.large:
-        job.warn("No patch reaches the least area, so there are no targets. Check that it is in km².")
-    if found.large > len(found.patches.first):
-        job.warn(f"Only the best {len(found.patches.first):,} of {found.large:,} targets are listed.")
 
 
-class _Known(NamedTuple):
-    """The deposits."""
+def _choose(job: Job, terrain: Terrain, sizes: Sizes, split: bool, rank_by: str, most: int) -> _Chosen:
+    hills = find_hills(terrain, sizes, split, job.check)
+    kept = hills.labels >= 0
+    patches = terrain.blocks.take(kept).merged(hills.labels[kept])._replace(summit=terrain.blocks.summit[hills.summits])
+    large = np.flatnonzero(sizes.large_enough(patches.cells, patches.area))
+    listed = large[patches.take(large).order(rank_by)[:most]]
+    ranks = np.full(len(hills.summits) + 1, -1)  # the last is for the blocks of no hill
+    ranks[listed] = np.arange(len(listed))
 
-    xy: np.ndarray
-    cells: np.ndarray  # of those on the map, counted along its rows
-    places: np.ndarray  # distinct x and y
-    ground: np.ndarray  # of the places
-
-    @classmethod
-    def of(cls, job: Job, deposits: Points, grid: Grid) -> _Known:
-        xy = deposits.in_crs(grid.crs)
-        xy = xy[np.isfinite(xy).all(axis=1)]
-        rows, columns = grid.cells_at(xy)
-        if not np.any(rows >= 0):
-            problem = (
-                f"No point of '{deposits.name}' ({crs_name(deposits.crs)}) lies on the map ({crs_name(grid.crs)}). "
-                "Check its CRS, and that X and Y are not swapped."
-            )
-            if not len(xy):
-                raise InputError(problem)
-            job.warn(problem)
-        places = np.unique(xy, axis=0)
-        return cls(xy, (rows * grid.width + columns)[rows >= 0], places, np.column_stack(grid.ground(places)))
-
-    def distances(self, grid: Grid, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """From each cell's edge to the deposit nearest its centre."""
-        nearest = nearest_points(self.ground, np.column_stack(grid.ground_of_cells(rows, columns)))
-        centres, half = np.column_stack(grid.centres(rows, columns)), np.array([grid.cell_width, grid.cell_height]) / 2
-        closest = np.clip(self.places[nearest], centres - half, centres + half)
-        return grid.along_ground(np.linalg.norm(np.column_stack(grid.ground(closest)) - self.ground[nearest], axis=1))
+    job.info(f"The best ground gives {counted(len(large), 'target')}, and {len(ranks) - 1 - len(large):,} too small.")
+    if not len(large):
+        job.warn("No patch reaches the least area, so there are no targets. Lower it (in km²), or take a larger share.")
+    if len(large) > most:
+        job.info(f"The best {most:,} of {len(large):,} targets are listed.")
+    if tied := int(hills.arbitrary[listed].sum()):
+        job.warn(
+            f"The map is flat on top of {counted(tied, 'target')}, so each is only the middle of a larger patch that "
+            "scores alike. A map with finer steps, such as graded weights, can choose within it."
+        )
+    return _Chosen(patches.take(listed), ranks[hills.labels], len(large))
 
 
-class _Details(NamedTuple):
-    """Each array has one entry for each target that has cells in the tile."""
-
-    target: np.ndarray
-    summit: np.ndarray  # its best cell here
-    off_centre: np.ndarray  # from the middle of its peak cells; infinite if it is none of them
-    deposits: np.ndarray
-    nearest: np.ndarray
-    contributions: np.ndarray  # a row of area-weighted sums
-    at_summit: np.ndarray  # a row of the layers' values
-
-
-class _Detailer(NamedTuple):
-    """`details` is a pure, picklable task."""
-
-    scores: Scores
-    cut: float
-    found: Found
-    known: _Known | None
-    explanation: Explanation | None
-
-    def details(self, window: Window) -> tuple[_Details, Edges] | None:
-        best, target = self._cells(window)
-        if not len(target):
-            return None
-        rows, columns, cells, _ = best
-        patches, within = self.found.patches, (rows - window.row, columns - window.column)
-        here, label = np.unique(target, return_inverse=True)
-        off_centre = np.abs(cells.summit_total - (patches.summit_total / patches.summit_cells)[target])
-        off_centre[cells.peak < patches.peak[target]] = np.inf
-        summit = least_of_each(label, off_centre)
-        evidence = self._evidence(window, within, label, cells.area, summit)
-        details = _Details(here, cells.first[summit], off_centre[summit], *self._deposits(best, label), *evidence)
-        return details, open_edges(rows, columns, target, self.scores.band.grid.width)
-
-    def _cells(self, window: Window) -> tuple[BestCells, np.ndarray]:
-        """The tile's cells that belong to a listed target, and to which."""
-        rows, columns, cells, labels = BestCells.of(self.scores, self.cut, window)
-        _, at, seed = np.intersect1d(cells.first, self.found.seeds, assume_unique=True, return_indices=True)
-        of_label = np.full(len(labels), -1, np.int32)
-        of_label[labels[at]] = self.found.seed_patches[seed]
-        kept = np.flatnonzero(of_label[labels] >= 0)
-        return BestCells(rows[kept], columns[kept], cells.take(kept), labels[kept]), of_label[labels[kept]]
-
-    def _deposits(self, best: BestCells, label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        count = label.max() + 1
-        if self.known is None:
-            return np.zeros(count), np.zeros(count)
-        inside = self.known.cells[np.isin(self.known.cells, best.cells.first)]
-        nearest = np.full(count, np.inf)
-        np.minimum.at(nearest, label, self.known.distances(self.scores.band.grid, best.rows, best.columns))
-        return np.bincount(label[np.searchsorted(best.cells.first, inside)], minlength=count), nearest
-
-    def _evidence(
-        self, window: Window, within: Any, label: np.ndarray, area: np.ndarray, summit: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        if self.explanation is None:
-            return np.empty((len(summit), 0)), np.empty((len(summit), 0))
-        batch = Batch([layer.reader.read(window).take(within) for layer in self.explanation.layers])
-        sums = [np.bincount(label, own * area) for own in self.explanation.model.contributions(batch)]
-        return np.column_stack(sums), np.column_stack([cells.take(summit).floats(float) for cells in batch.layers])
+def _figures(scores: Scores, census: Census, patches: Patches, outlined: Outlined) -> dict[str, list[Any]]:
+    grid = scores.band.grid
+    shapes, shares_left = clip_to_open_ground(outlined.shapes, scores)
+    x, y = grid.centres(*np.divmod(patches.summit, grid.width))
+    figures = {
+        "area_km2": patches.area * shares_left * grid.cell_km2,
+        "peak_score": scores.sign * patches.peak,
+        "mean_score": scores.sign * patches.total / patches.area,
+        "peak_x": x,
+        "peak_y": y,
+        "best_pct": 100 * census.ranks.as_good(patches.peak),
+    }
+    return {"geometry": shapes, **{name: values.tolist() for name, values in figures.items()}}
 
 
-def _gather(job: Job, detailer: _Detailer) -> tuple[_Details, list[Edges]]:
-    """Over the tiles in which the seeds were found."""
-    band, parts, edges, length = detailer.scores.band, [], [], 0
-    for part, own in filter(None, job.map(detailer.details, job.tiles(band.grid, [detailer.scores.reader]))):
-        parts.append(part)
-        edges.append(own)
-        length += len(own[0])
-        if length > LONGEST_OUTLINE:
-            raise InputError(
-                f"'{band.name}' is so speckled that the outlines pass the limit of {LONGEST_OUTLINE:,} cell sides. "
-                "Smooth it with a filter, take a smaller share of the area, or list fewer targets."
-            )
-    return _Details(*map(np.concatenate, zip(*parts))), edges
+def _deposits(mines: KnownDeposits | None, outlined: Outlined, near: float) -> dict[str, list[Any]]:
+    if mines is None:
+        return {}
+    return {
+        "deposits": outlined.deposits.tolist(),
+        "nearest": [mines.names[index] for index in outlined.nearest],
+        "nearest_m": outlined.metres.tolist(),
+        "status": np.select([outlined.deposits > 0, outlined.metres <= near], [KNOWN, NEAR_KNOWN], NEW).tolist(),
+    }
 
 
-def _describe(job: Job, detailer: _Detailer) -> list[Target]:
-    scores, _, found, known, explanation = detailer
-    grid, patches = scores.band.grid, found.patches
-    details, edges = _gather(job, detailer)
-    shapes = outlines(edges, grid.width, grid.transform(), job.check)
-    summit = least_of_each(details.target, details.off_centre, details.summit)
-    x, y = grid.centres(*np.divmod(details.summit[summit], grid.width))
-    deposits = np.bincount(details.target, details.deposits)
-    nearest = details.nearest[least_of_each(details.target, details.nearest)]
-    contributions = np.zeros((len(summit), details.contributions.shape[1]))
-    np.add.at(contributions, details.target, details.contributions)
+def _explained(
+    job: Job,
+    explainer: Explainer,
+    census: Census,
+    terrain: Terrain,
+    chosen: _Chosen,
+    refits: Sequence[Model],
+    reach: float,
+) -> dict[str, list[Any]]:
+    """From each target's peak and from its cells, or from an even sample of them if they are many."""
+    grid, count = explainer.band.grid, len(chosen.patches.peak)
+    blocks = np.flatnonzero(chosen.of_block >= 0)
+    blocks = blocks[np.argsort(chosen.of_block[blocks], kind="stable")]
+    targets = chosen.of_block[blocks]
+    steps = np.ceil(np.bincount(targets) / math.ceil(CELLS_EXPLAINED / count)).astype(int)
+    sampled = (np.arange(len(blocks)) - np.searchsorted(targets, targets)) % steps[targets] == 0
+    blocks, targets, areas = blocks[sampled], targets[sampled], terrain.blocks.area[blocks[sampled]]
+    places = np.divmod(np.append(chosen.patches.summit, terrain.blocks.summit[blocks]), grid.width)
 
-    targets = []
-    for at, (area, total, peak) in enumerate(zip(patches.area, patches.total, patches.peak)):
-        job.check()
-        figures = area * grid.cell_km2, scores.sign * peak, scores.sign * total / area, x[at], y[at]
-        inside, distance = (None, None) if known is None else (int(deposits[at]), float(nearest[at]))
-        reasons = _reasons(explanation, contributions[at] / area, details.at_summit[summit[at]]) if explanation else []
-        targets.append(Target(at + 1, *figures, inside, distance, reasons, next(shapes)))
-    return targets
-
-
-def _reasons(explanation: Explanation, contributions: np.ndarray, values: np.ndarray) -> list[Reason]:
-    reasons = [
-        Reason(layer.name, contribution, _value_text(layer, value))
-        for layer, contribution, value in zip(explanation.layers, contributions.tolist(), values.tolist())
-    ]
-    return sorted(reasons, key=lambda reason: -reason.contribution)
-
-
-def _value_text(layer: Evidence, value: float) -> str:
-    if np.isnan(value):
-        return "no data"
-    return (layer.band.class_names.get(value) if layer.categorical else None) or number(value)
+    values, contributions = explainer.at(job, *places)
+    means = np.array([np.bincount(targets, row[count:] * areas) for row in contributions]) / np.bincount(targets, areas)
+    columns: dict[str, list[Any]] = {
+        "reasons": [reasons_of(explainer.factors, means[:, index], values[:, index]) for index in range(count)]
+    }
+    if refits and isinstance(explainer, ModelExplainer):
+        sample = census.sample[:, np.random.default_rng(0).permutation(census.sample.shape[1])[:CELLS_RANKED]]
+        both = explainer.read(job, *np.hstack([sample, places]))
+        ground = both.take(slice(sample.shape[1]))._replace(weights=grid.row_weights(sample[0]))
+        cells, owners = both.take(slice(sample.shape[1], None)), np.append(np.arange(count), targets)
+        columns["stability"] = stabilities(job, refits, explainer.stack.names, ground, cells, owners, reach).tolist()
+    return columns
