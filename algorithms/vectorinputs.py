@@ -77,6 +77,13 @@ class VectorInputs(Inputs):
         is_vector = isinstance(self.layers(name)[0], QgsVectorLayer)
         return as_area(self.job, self.features(name, [])) if is_vector else self.band(name)
 
+    def stated_crs(self, name: str) -> str:
+        """As WKT, or an empty string if none is given."""
+        crs = self.tool.parameterAsCrs(self.parameters, name, self.context)
+        if isinstance(self.value(name), str) and not crs.isValid():
+            raise InputError(f"{self.label(name)} is '{self.value(name)}', but must be a CRS such as EPSG:28350.")
+        return wkt_of(crs)
+
     def _is_part(self, name: str) -> bool:
         """Whether a selection, a filter or a limit picks from the layer."""
         given = self.value(name)

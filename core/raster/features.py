@@ -69,6 +69,8 @@ class Features:
     def texts(self, name: str) -> list[str]:
         """A column as people read it: codes by their names, 7.0 as 7, and no spaces at the ends."""
         cells, names = self.cells(name), self.codes.get(self.field_named(name), {})
+        if not names and self.columns[self.field_named(name)] is int and None not in cells:
+            return list(map(str, cells))
         texts = {cell: names.get(cell) or _as_text(cell) for cell in set(cells)}
         return [texts[cell] for cell in cells]
 

@@ -46,6 +46,10 @@ def read_features(
         layer = dataset.GetLayer(name or int(options.get("layerid", 0)))
         if layer is None:
             raise InputError(f"{path} has no layer '{name}'. It has {listed(names, 30) or 'none'}.")
+        # Within QGIS, GDAL is told to leave a shapefile's text undecoded unless an encoding is stated.
+        declared = layer.GetMetadata("SHAPEFILE")
+        if not encoding and (encoding := declared.get("ENCODING_FROM_CPG") or declared.get("ENCODING_FROM_LDID", "")):
+            return read_features(source, job, fields, encoding)
         if len(names) > 1 and not options:
             job.warn(f"{path} has several layers, and '{names[0]}' was read. Add |layername=… to choose another.")
         layer.SetAttributeFilter(subset or None)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..drilling.names import FROM_NAMES
 from .headings import squeezed, usual_field
 
 CONTROL_FIELD = "qaqc"
@@ -16,6 +17,7 @@ HOLE_NAMES = (
     r"(drill|bore|dh|bh|d|b)?hole(id|no|nr|num|number|name|code)?|(bh|dh|ddh)(id|no|name)?",
     r"sondeo|sondaje|furo|well(id|name)?",
 )
+FEWEST_DISTINCT = 0.75  # of the rows
 
 _WORDS = {
     "duplicate": ("duplicate", "dup", "dupl", "fdup", "pdup", "cdup", "ldup", "repeat", "replicate", "rep", "rpt"),
@@ -45,9 +47,29 @@ def control_kinds(texts: Mapping[str, Sequence[Any]], rows: int) -> np.ndarray:
     return kinds
 
 
+def repeats(names: Sequence[str], places: Sequence[Sequence[Any]]) -> list[int]:
+    """The rows that assay an earlier sample again: under its name, or as 1234R or 1234D beside 1234.
+
+    `places` are columns, such as the coordinates, in which the two agree unless the later row is empty.
+    """
+    first_rows = dict(zip(reversed(names), range(len(names) - 1, -1, -1)))
+    if len(first_rows) < FEWEST_DISTINCT * len(names):  # then they name something else, such as a site
+        return []
+    rows = []
+    for row, name in enumerate(names):
+        original = first_rows[name]
+        if name[-1:] in ("R", "D") and (stem := name[:-1].rstrip(" -_"))[-1:].isdigit():
+            original = row if name[:-1] + "C" in first_rows else first_rows.get(stem, row)
+        if name and original != row and all(cells[row] in ("", cells[original]) for cells in places):
+            rows.append(row)
+    return rows
+
+
 def is_row_label(field: str) -> bool:
-    """Whether `control_kinds` may look at this field."""
-    return bool(usual_field([field], *SAMPLE_NAMES) or _KIND_FIELDS.fullmatch(squeezed(field)))
+    """Whether this field may tell that a row is a blank, a standard or a duplicate."""
+    return bool(
+        usual_field([field], *SAMPLE_NAMES, *HOLE_NAMES, *FROM_NAMES) or _KIND_FIELDS.fullmatch(squeezed(field))
+    )
 
 
 def rows_with(cells: Sequence[Any], words: Sequence[str]) -> list[int]:

@@ -88,7 +88,7 @@ def element_of(heading: str) -> str:
     if len(first) == 1 and words[0].islower() and not has_unit:
         return ""
     for word in map(str.lower, words if has_unit else words[:1]):
-        if word in _NAMES or (word in _FORMULAS and (word == first or len(word) > 2 or word != "in")):
+        if word in _NAMES or (word in _FORMULAS and (word == first or word not in ("in", "as"))):
             return _NAMES.get(word) or _FORMULAS[word]
     return ""
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from .assay_text import is_result
-from .controls import SAMPLE_NAMES
+from .controls import HOLE_NAMES, SAMPLE_NAMES
 from .delimited import Cells
 from .headings import coordinate_columns, distinct_names, element_of, is_unit, unit_of, usual_field
 from .summaries import is_caption, summary_rows
@@ -18,6 +18,7 @@ from .summaries import is_caption, summary_rows
 ROWS_TO_JUDGE = 300
 SURELY_DATA = 8  # after this many rows of results together, no header can follow
 _UNNAMED = re.compile(r"unnamed[:_ ].*|\.\.\.\d+", re.IGNORECASE)  # as pandas and R write an empty heading
+_METHOD = re.compile(r"ICP|XRF|INAA|LECO|(?<![A-Z])(AAS?|FA|AR|MS|OES|AES)(?![A-Za-z])")
 
 
 class SetAside(NamedTuple):
@@ -75,6 +76,10 @@ def _find_header(cells: Cells) -> _Header:
         start -= 1
     while end < len(rows) and (_continues_header(rows[end], numeric) or not any(rows[end])):
         end += 1
+    # Numbers straight under a row of units are limits, if they lack the name that every sample has.
+    nameless = [row for row in rows[end:] if not row[0] and any(is_result(row[column]) for column in numeric)]
+    if end - start > 1 and len(rows) > end + 2 and nameless and all(row == rows[end] for row in nameless):
+        end += 1
     return _Header(main, start, end, numeric)
 
 
@@ -82,12 +87,14 @@ def _holds_numbers(column: tuple[str, ...]) -> bool:
     """Judged by the lower rows, since a short table may have more titles than samples."""
     filled = [cell for cell in column if cell]
     lower = filled[len(filled) // 2 :]
-    return 2 * sum(map(is_result, lower)) > len(lower) and any(map(str.isdigit, "".join(lower)))
+    results = list(filter(is_result, lower))
+    others = {cell for cell in lower if _is_word(cell) and not is_unit(cell) and not element_of(cell)}
+    return 3 * len(results) >= len(lower) and len(results) > len(others) and _has_digit("".join(results))
 
 
 @lru_cache(4096)
 def _is_word(cell: str) -> bool:
-    return bool(cell) and (not is_result(cell) or cell in ("Na", "Nd", "In", "NA ", "Y"))
+    return bool(cell) and (not is_result(cell) or cell in ("Na", "Nd", "In"))  # which also spell NA, n.d. and so on
 
 
 def _main_row(rows: list[list[str]], numeric: list[int]) -> int:
@@ -111,16 +118,16 @@ def _main_row(rows: list[list[str]], numeric: list[int]) -> int:
 
 
 def _continues_header(row: list[str], numeric: list[int]) -> bool:
-    """A row of units or methods, or a labelled row of limits."""
-    cells = [row[column] for column in numeric if column and row[column]]
+    """A row of units or methods, or a labelled row of limits. A first sample that was 'lost' is none."""
+    cells = [row[column] for column in numeric if column and row[column].strip("-–")]
     if not cells:
-        return is_unit(row[0])
-    if is_caption(next(filter(None, row))) and not any(
-        row[column] for column in numeric if column == 0 and row[0].isdigit()
-    ):
-        return _is_word(row[0]) or not row[0]
-    words = [cell for cell in cells if _is_word(cell)]
-    return len(words) == len(cells) and (any(map(is_unit, words)) or 2 * len(words) > len(numeric) - 1)
+        return is_unit(row[0]) or set("".join(row)) in ({"-"}, {"–"})
+    if is_caption(next(filter(None, row))):
+        return True
+    if not all(map(_is_word, cells)):
+        return False
+    is_labelled = not row[0] or _UNNAMED.fullmatch(row[0]) or usual_field(row[:1], *SAMPLE_NAMES, *HOLE_NAMES)
+    return bool(is_labelled) or any(is_unit(cell) or element_of(cell) or _METHOD.search(cell) for cell in cells)
 
 
 def _next_header(cells: Cells, header: _Header) -> int | None:
@@ -199,7 +206,7 @@ def _other_rows(body: Cells, header: _Header, top: list[list[str]]) -> dict[int,
     labels = [column for index, column in enumerate(body.columns[:3]) if index == 0 or index not in header.numeric]
     reasons = {row: "summary" for column in labels[:2] for row in summary_rows(column) if _is_label(body, row, column)}
     # Only a row without a number in the fullest column of numbers needs a closer look.
-    numbers = [body.columns[index] for index in header.numeric[-4:]] or body.columns[:1]
+    numbers = [body.columns[index] for index in reversed(header.numeric[-4:])] or body.columns[:1]
     fullest = min(numbers, key=lambda column: column.count(""))
     blanks = {cell for cell in set(fullest) if not (header.numeric and cell[-1:].isdigit() and cell[0].isdigit())}
     suspects = [row for row in range(count) if fullest[row] in blanks] if blanks else []
@@ -210,8 +217,6 @@ def _other_rows(body: Cells, header: _Header, top: list[list[str]]) -> dict[int,
     for row in suspects:
         if reason := _why_no_sample(body.row(row), header.numeric, top):
             reasons[row] = reason
-    if header.end - header.start > 1 and count > 2 and body.columns[0].count("") == 1 and not body.columns[0][0]:
-        reasons[0] = "limits"  # numbers straight under a row of units, where every sample has a name
     return reasons
 
 
@@ -227,7 +232,7 @@ def _why_no_sample(row: list[str], numeric: list[int], top: list[list[str]]) -> 
         return "repeated heading"
     if not numeric or any(row[column] and not _is_word(row[column]) for column in numeric):
         return ""
-    if len(filled) == 1 and row[0] and (0 in numeric or len(row[0].split()) > 2 or row[0][0] in "*#†"):
+    if len(filled) == 1 and row[0] and (0 in numeric or len(row[0].split()) > 2 or not row[0][0].isalnum()):
         return "note" if len(row) > 1 else ""
     return "repeated heading" if is_caption(filled[0]) or all(map(is_unit, filled[1:] or filled)) else ""
 

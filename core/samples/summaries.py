@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from .controls import rows_with
@@ -17,11 +18,12 @@ _UNMISTAKABLE = re.compile(
     r"|(lower|upper)?detection|(analysis|analytical|lab)?(units?(symbol)?|method(code)?)"
 )
 _SEARCH_WORDS = ("total", "subtotal", "mean", "average", "median", "minimum", "maximum", "limit", "detection", "unit")
-# These could name a sample, a rock or a state, so they count only at the top or the bottom of a table.
+# These could be a rock's or a state's code, so they count only at the top or the bottom of a table.
 _AT_AN_END = re.compile(
-    r"sum|avg|min|max|sd|count|variance|range|cv|p\d\dth|\d+(th)?percentile|lo[dqr]|[lmu]?dl|[lu]ld|[lu]detection"
-    r"|lower|upper|scheme|analyte(symbol)?|element|digest(ion)?"
+    r"sum|avg|variance|\d+(th)?percentile|lo[dqr]|[lmu]?dl|[lu]ld|[lu]detection|scheme|analyte(symbol)?|element|digestion"
 )
+# And these could name a mine, so there they count only beside another.
+_IN_COMPANY = re.compile(r"min|max|range|count|n|sd|cv|lower|upper")
 
 
 def is_caption(cell: str) -> bool:
@@ -32,18 +34,20 @@ def is_caption(cell: str) -> bool:
 
 def summary_rows(labels: Sequence[Any]) -> list[int]:
     """From the cells of a column that names the rows."""
-    ends = [range(len(labels))[:ROWS_AT_AN_END], range(len(labels))[::-1][:ROWS_AT_AN_END]]
     rows = {row for row in rows_with(labels, _SEARCH_WORDS) if _UNMISTAKABLE.fullmatch(_words(labels[row]))}
     # A word that is on many rows is a kind of sample, such as a 'total' digestion.
     counts = Counter(labels[row] for row in rows)
     rows = {row for row in rows if counts[labels[row]] <= max(2, len(labels) // 20)}
-    for end in ends:
-        for row in end:
-            label = labels[row]
-            if label and not (is_caption(str(label)) and (row in rows or labels.count(label) == 1)):
-                break
-            if label:
-                rows.add(row)
+
+    def may_be_summary(row: int) -> bool:
+        label = str(labels[row])
+        return row in rows or bool(
+            (is_caption(label) or _IN_COMPANY.fullmatch(_words(label))) and labels.count(label) == 1
+        )
+
+    for end in (range(len(labels)), range(len(labels))[::-1]):
+        run = list(takewhile(may_be_summary, (row for row in end[:ROWS_AT_AN_END] if labels[row])))
+        rows.update(row for row in run if len(run) > 1 or is_caption(labels[row]))
     return sorted(rows)
 
 

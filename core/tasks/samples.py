@@ -3,19 +3,30 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from ..drilling.names import FROM_NAMES
 from ..errors import InputError
 from ..raster.features import Features
 from ..raster.job import Job
 from ..raster.wkb import centres
 from ..samples.assay_text import Kind
 from ..samples.assays import Assays, read_assays, read_numbers
-from ..samples.controls import control_kinds
-from ..samples.headings import LIMIT_SUFFIX, PPM_IN_UNIT, UNIT_SUFFIX, coordinate_fields, element_of, unit_of
+from ..samples.controls import CONTROL_FIELD, HOLE_NAMES, SAMPLE_NAMES, control_kinds, repeats
+from ..samples.headings import (
+    LIMIT_SUFFIX,
+    PPM_IN_UNIT,
+    UNIT_SUFFIX,
+    coordinate_fields,
+    element_of,
+    unit_of,
+    usual_field,
+)
 from ..wording import listed
 from .vectors import Table, as_features, with_points, without_summaries
 
@@ -102,16 +113,63 @@ class Samples:
         return replace(assays, unit=unit, values=assays.values * factors, limits=assays.limits * factors)
 
 
-def as_samples(job: Job, source: Table | Samples) -> Samples:
-    """A table with x and y columns becomes points."""
+def as_samples(job: Job, source: Table | Samples, with_places: bool = True) -> Samples:
+    """`with_places` makes points of a table with x and y columns."""
     if isinstance(source, Samples):
         return source
     features = without_summaries(job, as_features(job, source))
     if not len(features):
         raise InputError(f"'{features.name}' has no rows. Check its selection and filter.")
     try:
-        features = with_points(job, features)
+        features = with_points(job, features) if with_places else features
     except InputError as error:  # thresholds need no places
         job.warn(f"'{features.name}' stays a table without points. {error}")
-    texts = {field: features.values[field] for field, kind in features.columns.items() if kind is str}
-    return Samples(features, control_kinds(texts, len(features)), job)
+    return Samples(features, _controls(features), job)
+
+
+def _controls(table: Features) -> np.ndarray:
+    fields = list(table.columns)
+    kinds = control_kinds({field: table.values[field] for field in fields if table.columns[field] is str}, len(table))
+    names = usual_field(fields, SAMPLE_NAMES[0])
+    if names and not usual_field(fields, CONTROL_FIELD):
+        places: list[Sequence[Any]] = [[wkb or "" for wkb in table.geometries]] if table.geometries else []
+        places += [table.texts(field) for field in fields if usual_field([field], *HOLE_NAMES, *FROM_NAMES)]
+        again = np.array(repeats(table.texts(names), places), np.intp)
+        kinds[again[kinds[again] == ""]] = "duplicate"
+    return kinds
+
+
+def with_assays(samples: Samples, elements: Sequence[str], names: Mapping[str, str] | None = None) -> Features:
+    """The table with those fields as numbers, and at its end what `Samples` needs to read them back.
+
+    `names` renames columns.
+    """
+    table, names = samples.features, names or {}
+    replaced = {field + suffix for field in elements for suffix in (LIMIT_SUFFIX, UNIT_SUFFIX)}
+    kept = {
+        field: names.get(field, field)
+        for field in table.columns
+        if field not in replaced and field.lower() != CONTROL_FIELD
+    }
+    columns = {name: table.columns[field] for field, name in kept.items()}
+    values = {name: table.values[field] for field, name in kept.items()}
+    added: dict[str, list[str | None]] = {}
+    if np.any(samples.controls != ""):
+        added[CONTROL_FIELD] = [kind or None for kind in samples.controls]
+    for field in elements:
+        assays, name = samples.as_reported(field), kept[field]
+        columns[name], values[name] = float, assays.values
+        if np.any(assays.below_detection | assays.above_limit):
+            added[name + LIMIT_SUFFIX] = _limit_texts(assays)
+        if assays.unit and assays.unit != unit_of(name):
+            added[name + UNIT_SUFFIX] = [assays.unit] * len(table)
+    table = replace(table, columns=columns, values=values, metadata={"set_aside": []}, aliases={})
+    return table.with_columns(dict.fromkeys(added, str), added)
+
+
+def _limit_texts(assays: Assays) -> list[str | None]:
+    texts = np.full(len(assays.values), None)
+    for sign, rows, limits in (("<", assays.below_detection, assays.limits), (">", assays.above_limit, assays.values)):
+        distinct, places = np.unique(np.nan_to_num(np.asarray(limits)[rows]), return_inverse=True)
+        texts[rows] = np.array([f"{sign}{limit:.12g}" if limit else sign for limit in distinct], object)[places]
+    return texts.tolist()

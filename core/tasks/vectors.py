@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from typing import Union
+from typing import Protocol, Union
 
 import numpy as np
 
@@ -25,7 +25,15 @@ from ..samples.summaries import summary_rows
 from ..wording import counted, listed, number
 from .rasters import FilePath, as_band
 
-Table = Union[FilePath, Features]  # a path may end in |layername=name
+
+class HasFeatures(Protocol):
+    """A task's result, such as imported samples or drill holes."""
+
+    @property
+    def features(self) -> Features: ...
+
+
+Table = Union[FilePath, Features, HasFeatures]  # a path may end in |layername=name
 Vector = Union[Table, Shapes]
 Deposits = Union[Vector, Points]
 AreaSource = Union[Vector, Band]
@@ -36,6 +44,8 @@ FEW_FIELDS = 6
 def as_features(job: Job, source: Table) -> Features:
     if isinstance(source, Features):
         return source
+    if not isinstance(source, (str, os.PathLike)):
+        return source.features
     job.files.protect([os.fspath(source).partition("|")[0]])
     return read_features(os.fspath(source), job)
 
@@ -53,7 +63,7 @@ def without_summaries(job: Job, features: Features) -> Features:
     return features.take(np.delete(np.arange(len(features)), rows))
 
 
-def with_points(job: Job, features: Features, x_field: str = "", y_field: str = "", z_field: str = "") -> Features:
+def with_points(job: Job, features: Features, x_field: str = "", y_field: str = "") -> Features:
     """A table with coordinates as points. Those fields that are not chosen are found by their usual names."""
     if bool(x_field) != bool(y_field):
         raise InputError("Points need both coordinates, X_FIELD and Y_FIELD. Give both or neither.")
@@ -64,27 +74,25 @@ def with_points(job: Job, features: Features, x_field: str = "", y_field: str = 
     # Longitude and latitude tell their own CRS, so they are better unless another is known.
     usual = planar or degrees if features.crs and units_of(features.crs).kind != "geographic" else degrees or planar
     axes = [features.field_named(field) for field in (x_field, y_field)] if x_field else usual
-    if not axes:
+    if f"{y_field}_coord" in fields:  # it shared its heading with yttrium
+        axes[1] = f"{y_field}_coord"
+    if not (axes and len(features)):
         return features
-    coordinates = np.column_stack(
-        [read_numbers(features.values[axis], axis) for axis in filter(None, [*axes, z_field])]
-    )
-    if not np.isfinite(coordinates[:, :2]).all(axis=1).any():
+    coordinates = np.column_stack([read_numbers(features.values[axis], axis) for axis in axes])
+    if not np.isfinite(coordinates).all(axis=1).any():
         raise InputError(f"No row of '{features.name}' has numbers in both '{axes[0]}' and '{axes[1]}'.")
     crs, read = features.crs, f"'{features.name}' was read as points, from '{axes[0]}' and '{axes[1]}'"
     if crs:
         job.info(f"{read}.")
-    elif axes == degrees and np.all(np.nanmax(np.abs(coordinates[:, :2]), axis=0) <= (360, 90)):
+    elif axes == degrees and np.all(np.nanmax(np.abs(coordinates), axis=0) <= (360, 90)):
         crs = as_wkt("EPSG:4326")
         job.info(f"{read}, which are taken to be in WGS 84.")
     else:
         job.warn(
             f"{read}. Its CRS can't be told, so it is taken to be that of the other layers. "
-            "To state it, pass the file through 'Import samples'."
+            "'Import samples' and 'Drill holes' let you state it."
         )
-    return replace(
-        features, geometries=points_wkb(coordinates), geometry_type="PointZ" if z_field else "Point", crs=crs
-    )
+    return replace(features, geometries=points_wkb(coordinates), geometry_type="Point", crs=crs)
 
 
 def as_shapes(job: Job, source: Vector) -> Shapes:
@@ -159,7 +167,7 @@ def as_area(job: Job, source: AreaSource | None) -> Area | None:
     """Polygons or a raster."""
     if source is None:
         return None
-    if isinstance(source, (Features, Shapes)):
+    if not isinstance(source, (Band, str, os.PathLike)):
         return as_shapes(job, source).polygons()
     if isinstance(source, Band) or job.files.pending(os.fspath(source)) or holds_raster(os.fspath(source)):
         return as_band(job, source)
