@@ -130,7 +130,7 @@ def points_of(run, tmp_path):
     return points_of
 
 
-@pytest.mark.parametrize("crs", [None, "EPSG:4326", "+proj=utm +zone=50 +south +datum=WGS84 +units=ft"])
+@pytest.mark.parametrize("crs", [None, "EPSG:4326", "EPSG:3857"])
 def test_planted_intersections_bends_and_tips(points_of, crs):
     bent_in_two_pieces = [line((0, 20), (30, 20)), line((45, 5), (30, 20))]
     crossing, gentle = line((10, 10), (10, 30)), line((0, 40), (20, 40), (40, 44))
