@@ -7,6 +7,7 @@ from pytest import approx
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransformContext, QgsDistanceArea, QgsPointXY
 from support import CELL, LEFT, TOP, box, read_raster, spatial_reference, write_features, write_raster
 
+import prospectivity as pm
 from prospectivity.core.raster.band import open_bands
 
 
@@ -157,3 +158,64 @@ def test_features_in_another_crs(run, tmp_path, murchison):
     ).FlushCache()
     result = read_raster(run("distance", INPUT=moved, GRID=murchison["grid"])["OUTPUT"])
     np.testing.assert_allclose(result, read_raster(murchison["fault_distance"]), atol=2)
+
+
+def test_study_grid_on_a_rasters_lattice(run, tmp_path):
+    transform, values = (LEFT + 13, 40, 0, TOP + 7, 0, -40), np.where(np.indices((50, 80))[1] < 60, 5.0, np.nan)
+    survey = write_raster(tmp_path / "survey.tif", values, transform=transform)
+    assert np.array_equal(read_raster(run("studygrid", LATTICE=survey)["OUTPUT"]), values / 5, equal_nan=True)
+    lease = write_features(tmp_path / "lease.gpkg", [box(2, 2, 4, 8)])
+    output = run("studygrid", AREA=lease, LATTICE=survey)["OUTPUT"]
+    assert open_bands(output)[0].transform == (LEFT + 173, 40, 0, TOP - 193, 0, -40)
+    assert np.nansum(read_raster(output)) == 200
+    run.fails("Leave the CRS empty", "studygrid", LATTICE=survey, CRS="EPSG:3577")
+    run.fails("Give a study area", "studygrid")
+
+
+def test_study_grid_around_samples(run, tmp_path):
+    """An L of lines 400 m apart, sampled every 50 m, and one sample without coordinates."""
+    x, y = (axis.ravel() for axis in np.meshgrid(np.arange(0, 8001, 50), np.arange(0, 8001, 400)))
+    places = np.column_stack([x, y])[(x <= 3000) | (y <= 3200)] + [LEFT, TOP]
+    samples = write_features(tmp_path / "soils.gpkg", [f"POINT ({x} {y})" for x, y in [*places.tolist(), (0, 0)]])
+    output = run("studygrid", AREA=samples, CELL_SIZE=100)["OUTPUT"]
+    assert "Left out 1 point of 'soils' far from all the others, such as at x = 0, y = 0" in run.log
+    grid, inside = open_bands(output)[0].grid, read_raster(output) == 1
+    assert grid.bounds() == (LEFT - 200, TOP - 200, LEFT + 8200, TOP + 8200)
+    assert inside[grid.cells_at(np.vstack([places, places[y[: len(places)] < 3000] + [0, 150]]))].all()
+    assert not inside[:40, 42:].any()
+
+
+def test_distance_to_a_rasters_classes_matches_scipy(run, tmp_path, monkeypatch):
+    """The raster reaches beyond the grid on every side, and the grid takes many patches."""
+    from scipy.ndimage import distance_transform_edt
+
+    for module in ("raster.chosencells", "tasks.prepare.distance"):
+        monkeypatch.setattr(f"prospectivity.core.{module}.PATCH", (16, 32))
+    rocks = np.random.default_rng(0).choice([1, 2, 3], (90, 120), p=[0.996, 0.002, 0.002]).astype(np.uint8)
+    rocks[20:55, 40:80] = 3
+    source = write_raster(tmp_path / "rocks.tif", rocks)
+    grid = write_raster(
+        tmp_path / "grid.tif", np.ones((60, 90), bool), transform=(LEFT + 700, CELL, 0, TOP - 1100, 0, -CELL)
+    )
+    for options, chosen in (
+        ({"CLASSES": "2"}, rocks == 2),
+        ({"CLASSES": "2, 3"}, rocks > 1),
+        ({"ABOVE": 2}, rocks > 2),
+    ):
+        values = read_raster(run("distance", RASTER=source, GRID=grid, **options)["OUTPUT"])
+        np.testing.assert_allclose(values, distance_transform_edt(~chosen)[11:71, 7:97] * CELL, rtol=1e-6)
+    run.fails("No cell of 'rocks'.* is above 3", "distance", RASTER=source, GRID=grid, ABOVE=3)
+    run.fails("either their classes or a value", "distance", RASTER=source, GRID=grid)
+    run.fails("covers the whole grid", "distance", RASTER=source, GRID=grid, ABOVE=0)
+    run.fails("one thing to measure to", "distance", GRID=grid)
+
+
+def test_a_thin_dyke_in_a_finer_raster_is_measured_to_by_name(tmp_path, grid):
+    fine = write_raster(tmp_path / "fine.tif", np.ones((200, 300), bool), transform=(LEFT, 20, 0, TOP, 0, -20))
+    dyke = write_features(
+        tmp_path / "dyke.gpkg", [box(0, 0, 40, 60), box(0, 10, 40, 0.2)], unit=["granite", "dolerite"]
+    )
+    result = pm.distance(pm.rasterize(dyke, fine, field="unit"), grid, classes="Dolerite")
+    np.testing.assert_allclose(read_raster(result), np.abs(np.indices((40, 60))[1] - 10) * CELL)
+    (band,) = open_bands(result.path)
+    assert (band.name, band.metadata["unit"]) == ("Distance to dolerite", "m")

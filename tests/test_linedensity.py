@@ -163,3 +163,28 @@ def test_bad_input(run, density, tmp_path):
     fails("CRS of both", [line((-900, 1), (-900, 9))])
     fails("CRS of both", north, "EPSG:4326")
     fails("CRS of both", [line((1, 1), (1, 1))])
+
+
+@pytest.mark.parametrize(
+    ("crs", "transform", "radius", "measure"),
+    [
+        (support.UTM, (LEFT, 20, 0, TOP, 0, -25), 1000, "length"),
+        (support.UTM, (LEFT, 20, 0, TOP, 0, -20), 3000, "length"),
+        (support.UTM, (LEFT, 20, 0, TOP, 0, -20), 1500, "intersections"),
+        ("EPSG:4326", (117, 0.0003, 0, -27.12, 0, -0.0003), 1200, "length"),
+    ],
+)
+def test_a_wide_radius_agrees_with_exact_clipping(density, tmp_path, monkeypatch, crs, transform, radius, measure):
+    module = "prospectivity.core.tasks.prepare"
+    grid = write_raster(tmp_path / "fine.tif", np.ones((150, 280), np.uint8), crs=crs, transform=transform)
+    options = {"GRID": grid, "RADIUS": radius, "MEASURE": measure}
+    monkeypatch.setattr(f"{module}.linedensity.FEW_PAIRS", np.inf)
+    exact = density(random_lines(30), **options)
+    for name in ("linedensity.FEW_PAIRS", "linedensity.FEW_PAIRS_PER_CELL"):
+        monkeypatch.setattr(f"{module}.{name}", 0)
+    monkeypatch.setattr(f"{module}.widedensity.BLOCK", 64)
+    wide = density(random_lines(30), **options)
+    assert wide.mean() == pytest.approx(exact.mean(), rel=1e-3)
+    assert 0 < np.abs(wide - exact).mean() < 0.005 * exact.mean()
+    assert np.abs(wide - exact).max() < 0.03 * exact.max()
+    assert not density([line((0, 0), (1, 1))], **options)[-1, -1]
