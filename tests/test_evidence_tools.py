@@ -216,6 +216,6 @@ def test_a_thin_dyke_in_a_finer_raster_is_measured_to_by_name(tmp_path, grid):
         tmp_path / "dyke.gpkg", [box(0, 0, 40, 60), box(0, 10, 40, 0.2)], unit=["granite", "dolerite"]
     )
     result = pm.distance(pm.rasterize(dyke, fine, field="unit"), grid, classes="Dolerite")
-    np.testing.assert_allclose(read_raster(result), np.abs(np.indices((40, 60))[1] - 10) * CELL)
+    np.testing.assert_allclose(read_raster(result.path), np.abs(np.indices((40, 60))[1] - 10) * CELL)
     (band,) = open_bands(result.path)
     assert (band.name, band.metadata["unit"]) == ("Distance to dolerite", "m")

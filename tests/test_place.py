@@ -118,15 +118,15 @@ def test_features_across_180(run, tmp_path, written_as):
         write_features(tmp_path / f"{name}.gpkg", shapes, crs) for name, shapes in (("a", polygons), ("f", lines))
     )
 
-    assert np.array_equal(read_raster(pm.rasterize(area, grid)), np.pad(np.ones((20, 20)), 10))
-    distances = read_raster(pm.distance(fault, grid))
+    assert np.array_equal(read_raster(pm.rasterize(area, grid).path), np.pad(np.ones((20, 20)), 10))
+    distances = read_raster(pm.distance(fault, grid).path)
     assert distances[0, [10, 20, 29]] == approx(110_680, rel=2e-3)
     km2 = np.multiply(*open_bands(grid)[0].grid.cell_metres)[:, None] / 1e6
     for radius in (0, 20_000):
         assert (read_raster(run("linedensity", INPUT=fault, GRID=grid, RADIUS=radius)["OUTPUT"]) * km2).sum() == approx(
             106.5, rel=5e-3
         )
-    assert np.nansum(read_raster(pm.study_grid(area, cell_size=2000))) * 4 == approx(106.5 * 110.7, rel=0.01)
+    assert np.nansum(read_raster(pm.study_grid(area, cell_size=2000).path)) * 4 == approx(106.5 * 110.7, rel=0.01)
     gold = Points(np.array([[179.7, -17], [-179.7, -17], [-179.2, -17]]), as_wkt(WGS84))
     study = pm.Study(continuous=pm.distance(fault, grid), deposits=gold, study_area=area)
     assert (study.training.deposit_count, study.stack.grid.width) == (2, 20)
@@ -135,12 +135,12 @@ def test_features_across_180(run, tmp_path, written_as):
 def test_polygons_at_the_edge_of_a_world_map_and_around_a_pole(tmp_path):
     world = write_raster(tmp_path / "world.tif", np.ones((180, 360), bool), crs=WGS84, transform=(0, 1, 0, 90, 0, -1))
     greenwich = write_features(tmp_path / "a.gpkg", [rectangle(-10, 0, 5, 10)], WGS84)
-    assert read_raster(pm.rasterize(greenwich, world))[85].nonzero()[0].tolist() == [*range(5), *range(350, 360)]
+    assert read_raster(pm.rasterize(greenwich, world).path)[85].nonzero()[0].tolist() == [*range(5), *range(350, 360)]
     everything = write_features(tmp_path / "b.gpkg", [rectangle(-180, -90, 180, 90)], WGS84)
-    assert read_raster(pm.rasterize(everything, world)).all()
+    assert read_raster(pm.rasterize(everything, world).path).all()
     circle = moved([(longitude % 360, -80) for longitude in range(0, 361, 5)], WGS84, "EPSG:3031")
     cap = write_features(tmp_path / "c.gpkg", [wkt("POLYGON", circle)], "EPSG:3031")
-    assert read_raster(pm.rasterize(cap, world)).sum(axis=1).tolist() == [0] * 170 + [360] * 10
+    assert read_raster(pm.rasterize(cap, world).path).sum(axis=1).tolist() == [0] * 170 + [360] * 10
 
 
 def test_plate_carree_is_measured_over_the_ground(tmp_path):
@@ -148,7 +148,7 @@ def test_plate_carree_is_measured_over_the_ground(tmp_path):
     transform = (0, degree / 10, 0, 60.05 * degree, 0, -degree / 10)
     grid = write_raster(tmp_path / "grid.tif", np.ones((1, 11), bool), crs="EPSG:4087", transform=transform)
     mine = write_features(tmp_path / "mine.gpkg", ["POINT (0.05 60)"], WGS84)
-    assert read_raster(pm.distance(mine, grid))[0, -1] == approx(55_800, rel=1e-3)
+    assert read_raster(pm.distance(mine, grid).path)[0, -1] == approx(55_800, rel=1e-3)
     assert open_bands(grid)[0].grid.cell_km2 == approx(5.58 * 11.141, rel=1e-3)
 
 
@@ -175,7 +175,7 @@ def test_degrees_without_a_crs_are_refused_by_name(district, tmp_path):
 def test_a_layer_without_a_crs_beside_one_in_degrees(tmp_path):
     grid = write_raster(tmp_path / "grid.tif", np.ones((40, 40), bool), crs=WGS84, transform=FIJI)
     in_degrees = write_features(tmp_path / "a.gpkg", ["POINT (179.025 -17.025)"], "")
-    assert read_raster(pm.distance(in_degrees, grid))[0, 0] == approx(110_660, rel=1e-3)
+    assert read_raster(pm.distance(in_degrees, grid).path)[0, 0] == approx(110_660, rel=1e-3)
     with pytest.raises(pm.InputError, match="'b' has no CRS, and its coordinates are not the degrees"):
         pm.distance(write_features(tmp_path / "b.gpkg", [box(0, 0, 5, 5)], ""), grid)
 
@@ -216,7 +216,7 @@ def test_a_deposit_on_the_rim_takes_the_evidence_of_the_nearest_cell_inside(tmp_
 
 
 def test_merging_many_deposits_is_a_warning(district):
-    district.wofe(UNIT_AREA=4)
+    district.wofe(UNIT_AREA=2)
     assert "Merged with another in the same unit cell" in district.run.log
 
 
@@ -242,13 +242,13 @@ def test_strike_is_from_true_north(tmp_path, crs):
         write_features(tmp_path / "a.gpkg", [rectangle(115, -28, 115.2, -27.8)], WGS84), cell_size=2000, crs="EPSG:3577"
     )
     np.testing.assert_array_equal(
-        read_raster(pm.distance(faults, grid, strike=(179, 1))), read_raster(pm.distance(meridian, grid))
+        read_raster(pm.distance(faults, grid, strike=(179, 1)).path), read_raster(pm.distance(meridian, grid).path)
     )
 
 
 def test_a_line_among_polygons_takes_the_cells_that_it_takes_alone(run, case):
     alone, mixed = (
-        read_raster(pm.rasterize(case(name), case("grid.tif"))) for name in ("dyke.gpkg", "dyke_and_outcrop.gpkg")
+        read_raster(pm.rasterize(case(name), case("grid.tif")).path) for name in ("dyke.gpkg", "dyke_and_outcrop.gpkg")
     )
     assert (alone.sum(), mixed.sum(), (alone * mixed).sum()) == (39, 39 + 25, 39)
     through_qgis = run("rasterize", INPUT=case("dyke_and_outcrop.gpkg"), GRID=case("grid.tif"))["OUTPUT"]
@@ -259,14 +259,14 @@ def test_closed_lines_are_an_area(run, case, tmp_path):
     assert np.array_equal(read_raster(run("studygrid", AREA=case("boundary.dxf"))["OUTPUT"]), np.ones((20, 20)))
     corners = [(LEFT + x * CELL, TOP - y * CELL) for x, y in ((0, 0), (8, 0), (8, 5), (0, 5), (0, 0))]
     sides = [wkt("LINESTRING", corners[index : index + 2]) for index in (2, 0, 3, 1)]
-    assert np.array_equal(read_raster(pm.study_grid(write_features(tmp_path / "a.gpkg", sides))), np.ones((5, 8)))
+    assert np.array_equal(read_raster(pm.study_grid(write_features(tmp_path / "a.gpkg", sides)).path), np.ones((5, 8)))
     run.fails("no closed lines", "studygrid", AREA=write_features(tmp_path / "open.gpkg", sides[:3]))
 
 
 def test_distance_to_a_map_that_covers_everything_is_refused(district, tmp_path):
     geology = write_features(tmp_path / "geology.gpkg", [box(0, 0, 70, 50), box(0, 50, 70, 60)])
     district.run.fails("'geology' covers the whole grid.*Contacts", "distance", INPUT=geology, GRID=district.rocks)
-    assert read_raster(pm.distance(geology, district.rocks, to_boundary=True)).min() == 50
+    assert read_raster(pm.distance(geology, district.rocks, to_boundary=True).path).min() == 50
 
 
 @pytest.mark.parametrize("kind", ["POLYGON", "LINESTRING", "POINT"])
@@ -287,7 +287,7 @@ def test_burning_equals_gdals(tmp_path, kind):
 def test_any_well_known_binary_is_read(order, export):
     texts = [
         "GEOMETRYCOLLECTION Z (POINT Z (1 2 3), MULTILINESTRING Z ((0 0 1, 4 5 1)), POLYGON Z EMPTY)",
-        "POINT EMPTY",
+        "LINESTRING EMPTY",
         "TIN (((0 0, 0 1, 1 1, 0 0)))",
         "MULTIPOLYGON ZM (((0 0 1 2, 9 0 1 2, 9 9 1 2, 0 0 1 2), (5 1 0 0, 7 1 0 0, 7 3 0 0, 5 1 0 0)))",
     ]

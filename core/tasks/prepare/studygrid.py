@@ -17,7 +17,7 @@ from ...raster.extent import require_overlap
 from ...raster.grid import Grid, Window
 from ...raster.job import Job, working
 from ...raster.shapes import Shapes
-from ...raster.writing import RasterOutput, RasterWriter, Written
+from ...raster.writing import RasterOutput, RasterWriter, Written, write_pass
 from ...wording import number
 from ..rasters import FilePath, Raster, as_band, destination
 from ..vectors import Vector, as_shapes
@@ -59,12 +59,9 @@ def study_grid(
         job.info(f"The grid has {grid.describe()}.")
         name = name or "Study area"
         raster = RasterOutput(destination(output, "grid"), [name], np.uint8, {1: name})
-        tiles, any_inside = job.tiles(grid, masks), False
+        tiles = job.tiles(grid, masks)
         with RasterWriter(job, grid, raster, tiles) as writer:
-            for window, values in zip(tiles, job.map(partial(_ones_inside, masks, raster.nodata), tiles)):
-                writer.write(window, values)
-                any_inside = any_inside or values.min() == 1
-            if not any_inside:
+            if not sum(write_pass(job, [writer], partial(_ones_inside, masks, raster.nodata), tiles)):
                 raise nothing
         return writer.written
 
@@ -118,5 +115,7 @@ def _default_crs(area: Shapes) -> str:
     return f"EPSG:{(32600 if bottom + top >= 0 else 32700) + zone}"
 
 
-def _ones_inside(masks: Sequence[Mask], nodata: float, window: Window) -> np.ndarray:
-    return np.where(np.all([mask.inside(window) for mask in masks], axis=0), np.uint8(1), np.uint8(nodata))
+def _ones_inside(masks: Sequence[Mask], nodata: float, window: Window) -> tuple[list[np.ndarray], bool]:
+    """The tile, and whether any of it is inside."""
+    inside = np.all([mask.inside(window) for mask in masks], axis=0)
+    return [np.where(inside, np.uint8(1), np.uint8(nodata))], bool(inside.any())
