@@ -18,7 +18,7 @@ from ..counting.cells import Cells
 from ..errors import InputError
 from ..numbers import as_stored
 from .classnames import readable, stored_class_names
-from .crs import defined
+from .crs import crs_of_raster
 from .files import ArrayFile, RasterFile
 from .fills import Fills, Suspicion
 from .grid import Grid, Window
@@ -96,6 +96,12 @@ class Band:
 
     def taken_as(self, kind: str) -> Band:
         return replace(self, metadata={**self.metadata, "kind": kind})
+
+    def unpacked(self) -> Band:
+        """For reading in windows that overlap: decoded once, into a temporary file."""
+        if not (self.encoded and isinstance(self.file, RasterFile)):
+            return self
+        return replace(self, file=self.file.unpacked(), block=(1, 1), encoded=False)
 
     def read(self, window: Window) -> Cells:
         """A window within the band's own rows and columns."""
@@ -192,7 +198,7 @@ def open_bands(path: str | Path, name: str | None = None, staged: Path | None = 
                 transform,
                 dataset.RasterXSize,
                 dataset.RasterYSize,
-                defined(dataset.GetProjection()),
+                crs_of_raster(dataset),
                 band.GetNoDataValue(),
                 masked=flags in (0, gdal.GMF_PER_DATASET, gdal.GMF_PER_DATASET | gdal.GMF_NODATA),
                 alpha=alpha,

@@ -10,6 +10,7 @@ import numpy as np
 from osgeo import gdal
 
 from ..errors import InputError
+from .geosoft import refuse_geosoft
 from .grid import Window
 from .library import about_to_read, errors_ignored, gdal_errors
 from .unpacking import Unpacked
@@ -35,6 +36,11 @@ class RasterFile:
     def __reduce__(self) -> tuple[Any, ...]:
         return RasterFile, (self.source, self._staged, self._unpacked)
 
+    def unpacked(self) -> RasterFile:
+        copy = RasterFile(self.source, self._staged, Unpacked())
+        copy.check = self.check
+        return copy
+
     def close(self) -> None:
         """Reading opens it again."""
         self._handles = threading.local()
@@ -47,6 +53,7 @@ class RasterFile:
 
     def _open(self) -> Any:
         location = str(self._staged) if self._staged and self._staged.exists() else self.path
+        refuse_geosoft(location)
         with gdal_errors(f"Cannot open the raster {self.path}"):
             dataset = gdal.OpenEx(location, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, open_options=self._options)
         if dataset is None:

@@ -26,14 +26,14 @@ def gaussian_smoother(job: Job, reader: Reader, grid: Grid, sigma: float) -> Smo
     heights, widths = grid.cell_metres
     sigmas = sigma / heights, sigma / np.maximum(widths, widths.max() / 20)  # finite at the poles
     side = int(np.clip(min(cells.min() for cells in sigmas) // BLOCKS_PER_DEVIATION, 1, LARGEST_BLOCK))
-    blocks = _Blocks(reader, grid.whole, side)
+    blocks = Blocks(reader, grid.whole, side)
     if side > 1 and REACH * sigmas[0].max() > WIDEST_HALO and math.prod(blocks.whole.shape) <= MOST_HELD:
         blocks = blocks.held(job)
     return Smoother(blocks, *(cells[::side] / side for cells in sigmas))
 
 
 @dataclass(frozen=True)
-class _Blocks:
+class Blocks:
     """The sum of the values, and their number, in square blocks of cells. Windows count blocks."""
 
     reader: Reader
@@ -52,7 +52,7 @@ class _Blocks:
             result[(..., *part.within(window))] = values
         return result
 
-    def held(self, job: Job) -> _Blocks:
+    def held(self, job: Job) -> Blocks:
         totals, parts = np.zeros((2, *self.whole.shape)), self._parts(self.whole)
         for part, values in zip(parts, job.map(self._pool, parts)):
             totals[(..., *part.within(self.whole))] = values
@@ -76,7 +76,7 @@ class _Blocks:
 
 @dataclass(frozen=True)
 class Smoother:
-    blocks: _Blocks
+    blocks: Blocks
     down: np.ndarray  # σ in blocks, for each row of them
     across: np.ndarray
 
