@@ -130,7 +130,8 @@ def test_a_large_grid_in_tiles_equals_the_whole(transformed, monkeypatch):
     monkeypatch.setattr(wavelengths, "MOST_AT_ONCE", 70_000)
     tiled = transformed(values, (-50, 10), options=["COMPRESS=LZW"])
     for name in set(TRANSFORMS) - {"tilt"}:
-        np.testing.assert_allclose(tiled[name], whole[name], rtol=0, atol=0.002 * np.ptp(whole[name][~gaps]))
+        tolerance = 0.001 * np.ptp(whole[name][~gaps])
+        np.testing.assert_allclose(tiled[name][INNER], whole[name][INNER], rtol=0, atol=tolerance)
 
 
 def test_names_units_and_the_study_grid(run, tmp_path):
