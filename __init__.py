@@ -21,14 +21,33 @@ _PUBLIC = {
     "wofe.learner": ["WeightsOfEvidence"],
     "regression.learner": ["LogisticRegression", "ModifiedWeights"],
     "belief.learner": ["EvidentialBelief"],
+    "gaussian.learner": ["GaussianProcess"],
+    "machine.learner": ["MachineLearning"],
     "tasks.study": ["Study"],
     "tasks.prepare.studygrid": ["study_grid"],
     "tasks.prepare.distance": ["distance"],
     "tasks.prepare.rasterize": ["rasterize"],
+    "tasks.prepare.linedensity": ["line_density"],
+    "tasks.prepare.contacts": ["contacts"],
+    "tasks.prepare.structurepoints": ["structure_points"],
+    "tasks.prepare.interpolate": ["interpolate"],
+    "tasks.prepare.filter": ["filter_band"],
+    "tasks.prepare.bandratio": ["band_ratio"],
+    "tasks.prepare.components": ["principal_components"],
+    "tasks.treat.classify": ["classify"],
+    "tasks.treat.regroup": ["regroup_classes"],
+    "tasks.treat.buffer": ["buffer_classes"],
     "tasks.methods.applymodel": ["apply_model"],
     "tasks.methods.combinebeliefs": ["combine_beliefs"],
     "tasks.methods.expertbelief": ["expert_belief"],
     "tasks.methods.fuzzyoverlay": ["fuzzy_overlay"],
+    "tasks.targets.targets": ["rank_targets"],
+    "tasks.targets.places": ["explain_places"],
+    "tasks.anomalies.importsamples": ["import_samples"],
+    "tasks.anomalies.drillholes": ["drill_holes"],
+    "tasks.anomalies.collars": ["DrillColumns"],
+    "tasks.anomalies.intercepts": ["intercepts"],
+    "tasks.anomalies.drillsection": ["drill_section"],
 }
 _MODULES = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_MODULES)
@@ -48,4 +67,4 @@ def classFactory(iface: object) -> object:
     """QGIS's entry point. Imported here so that the engine works without QGIS."""
     from .plugin import Plugin
 
-    return Plugin()
+    return Plugin(iface)

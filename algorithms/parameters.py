@@ -69,8 +69,8 @@ def field(
 
 
 def area(name: str, label: str, about: str) -> Parameter:
-    """Optional polygons or raster."""
-    return helped(QgsProcessingParameterMapLayer(name, label, optional=True, types=[POLYGONS, RASTER]), about)
+    """Optional polygons, closed lines or raster."""
+    return helped(QgsProcessingParameterMapLayer(name, label, optional=True, types=[POLYGONS, LINES, RASTER]), about)
 
 
 def number(
@@ -140,8 +140,8 @@ def evidence_name(example: str) -> Parameter:
 
 def deposits(optional: bool = False) -> Parameter:
     about = (
-        "Known occurrences, in any CRS. A polygon counts as one point inside it. If the table also holds barren "
-        "holes, filter the layer, or select the deposits and tick 'Selected features only'."
+        "Known occurrences, in any CRS, or a table with x and y columns. A polygon counts as one point inside it. If "
+        "the table also holds barren holes, without a 0/1 field that says so, filter it."
     )
     return features("DEPOSITS", "Known deposits", about, (POINTS, POLYGONS), optional)
 
@@ -168,7 +168,10 @@ def study_area() -> Parameter:
 
 
 def strike_range() -> list[Parameter]:
-    about = "Keeps segments that strike clockwise from the first angle to the second. 160 to 20 passes through north."
+    about = (
+        "Keeps segments that strike from the first angle clockwise to the second, from true north. 160 to 20 passes "
+        "through north."
+    )
     return [
         number("STRIKE_FROM", "Strike from (degrees)", about, None, 0, 360),
         number("STRIKE_TO", "Strike to (degrees)", about, None, 0, 360),

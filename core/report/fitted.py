@@ -48,9 +48,9 @@ def _fit_verdict(fitted: StudyFit, prediction: Prediction) -> list[str | Caution
         f"The map's best 10 % of the area holds {percent(training.curve.capture(0.1), 2)} of the "
         f"{counted(training.deposits, 'deposit')} that it was trained on.",
     ]
-    if elsewhere.curve is None:
+    if elsewhere.curve is None and tested is None:
         verdict.append("A fit flatters. Test it on hidden camps, with Compare methods, before you drill on it.")
-    else:
+    if elsewhere.curve is not None:
         verdict.append(
             f"Beyond the training area, a fairer test, the best 10 % holds {percent(elsewhere.curve.capture(0.1), 2)} "
             f"of {counted(elsewhere.deposits, 'deposit')} (AUC {number(elsewhere.curve.auc, 3)})."

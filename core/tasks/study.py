@@ -19,6 +19,7 @@ from ..raster.job import Job, working
 from ..raster.stack import build_stack
 from ..raster.survey import survey_stack
 from .methods.mapping import ProspectivityMap, map_model
+from .origin import Fitting
 from .rasters import FilePath, Rasters, as_bands
 from .result import Result
 from .vectors import AreaSource, Deposits, as_area, as_deposits
@@ -53,7 +54,9 @@ class Study:
             self.job = job
             self.deposits = as_deposits(job, deposits, weight_field)
             evidence = as_bands(job, categorical), as_bands(job, continuous)
-            self.stack = build_stack(job, *evidence, as_area(job, study_area), as_area(job, training_area))
+            self.training_area, self.one_per_cell = as_area(job, training_area), one_per_cell
+            areas = as_area(job, study_area), self.training_area
+            self.stack = build_stack(job, *evidence, *areas, deposits=self.deposits)
             self.survey = survey_stack(job, self.stack, self.deposits, unit_area, one_per_cell)
             self.training = self.survey.training(job)
 
@@ -105,7 +108,8 @@ class StudyFit(Result):
         with working(self.job) as job:
             trained_here = study.stack.training_area is None
             metadata = self.fit.map_metadata()
-            self.map = map_model(job, self.model, study.survey, output, name, others, metadata, trained_here)
+            fitting = Fitting(self.learner, study.deposits, study.training_area, study.one_per_cell)
+            self.map = map_model(job, self.model, study.survey, output, name, others, metadata, trained_here, fitting)
             prediction = self.map.prediction
             self.review = self.fit.review(study.training, prediction.training.expected, prediction.conditions)
             for text in self.review.notes:
