@@ -41,6 +41,13 @@ def is_plain_table(layer: Any) -> bool:
     return layer.providerType() == "ogr" and "|option:" not in layer.source()
 
 
+def stated_encoding(layer: Any) -> str:
+    """Of a text file. Empty for what QGIS gives it unless the user chooses."""
+    is_ogr = layer.providerType() == "ogr"
+    encoding = layer.dataProvider().encoding() if is_ogr else QUrlQuery(QUrl(layer.source())).queryItemValue("encoding")
+    return "" if encoding in ("UTF-8", "System") else encoding
+
+
 def lost_rows(layer: Any) -> int:
     """How many rows of a text file the layer lacks, which QGIS mentions only in its own log, or not at all."""
     if not _is_text(file_of(layer)):

@@ -14,11 +14,10 @@ from ..core.raster.features import Features
 from ..core.raster.job import Job
 from ..core.raster.vectors import ROWS_PER_CHECK, needed_fields, read_features
 from ..core.wording import counted
-from .delimited import is_plain_table
+from .delimited import is_plain_table, stated_encoding
 from .layers import file_of, name_of, plain
 
 PLAIN_SOURCE = re.compile(r"[^|]+(\|layer(name|id)=[^|]*)*(\|subset=(?!\s*select\b).*)?", re.IGNORECASE | re.DOTALL)
-UNSTATED_ENCODINGS = ("UTF-8", "System")  # what QGIS gives a text file unless the user chooses
 
 
 def read_file(job: Job, layer: Any, fields: Sequence[str] | None, skips_invalid: bool) -> Features | None:
@@ -29,8 +28,8 @@ def read_file(job: Job, layer: Any, fields: Sequence[str] | None, skips_invalid:
         return None
     if is_plain_table(layer):
         sheet = re.search(r"\|layername=[^|]*", layer.source())
-        encoding = "" if provider.encoding() in UNSTATED_ENCODINGS else provider.encoding()
-        return read_features(file_of(layer) + (sheet[0] if sheet else ""), job, encoding=encoding)
+        table = read_features(file_of(layer) + (sheet[0] if sheet else ""), job, encoding=stated_encoding(layer))
+        return None if layer.isSpatial() and table.geometries is None else table
     if layer.providerType() != "ogr" or not PLAIN_SOURCE.fullmatch(layer.source()):
         return None
     if provider.storageType() == "GPKG":

@@ -1,6 +1,5 @@
 """Drill holes against an exact arc, an independent integration, sums done by hand, and Babbitt."""
 
-
 import numpy as np
 import pytest
 from osgeo import ogr

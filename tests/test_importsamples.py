@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from qgis.core import QgsVectorLayer
 from support import ROOT, UTM, read_raster, read_table, read_text
 
 from prospectivity.core.errors import InputError
@@ -90,6 +91,27 @@ def test_text_is_never_garbled_silently(run, tmp_path):
     for encoding in ("utf-8-sig", "utf-16"):
         table = as_features(job, written(tmp_path, "área\tCu\r\nForêt\t2\r\n", encoding=encoding))
         assert list(table.rows()) == [{"área": "Forêt", "Cu": 2}]
+
+
+def test_a_layers_own_encoding_is_used(run):
+    table = QgsVectorLayer(str(CASES / "ansi.csv"))
+    table.setProviderEncoding("windows-1252")
+    text = f"delimitedtext://{(CASES / 'ansi.csv').as_uri()}?encoding=windows-1252&geomType=none"
+    for layer in (table, text):
+        assert read_table(run("extremevalue", INPUT=layer, FIELDS="Cu", THRESHOLD=60)["OUTPUT"])[0]["area"] == "Forêt"
+
+
+def test_files_that_qgis_cannot_open_by_itself(run, tmp_path):
+    column = "".join(f"{value}\n" for value in COPPER)
+    for name, text in {"one.csv": f"Cu\n{column}", "titled.txt": f"Soil survey of 2024\n\nCu\n{column}"}.items():
+        result = run("extremevalue", INPUT=written(tmp_path, text, name), FIELDS="Cu", THRESHOLD=60)
+        assert [row["Cu"] for row in read_table(result["OUTPUT"])] == COPPER.tolist()
+
+
+def test_an_upper_limit_of_9999_is_read_back(tmp_path):
+    imported = import_samples(written(tmp_path, "id,QAQC,Zn\n1,,>9999\n2,,>9999\n3,,>9999\n4,,6000\n5,CRM 7,40\n"))
+    assert as_samples(Job(), imported).assays("Zn").above_limit.tolist() == [True, True, True, False, False]
+    assert (imported.features.cells("QAQC_lab")[4], imported.features.cells("qaqc")[4]) == ("CRM 7", "standard")
 
 
 def test_a_step_in_level_is_named_and_drawn(run):

@@ -33,7 +33,7 @@ def control_kinds(texts: Mapping[str, Sequence[Any]], rows: int) -> np.ndarray:
     A field `qaqc` is taken at its word, so that users can correct it. Otherwise the samples' names and types tell.
     """
     kinds = np.full(rows, "", object)
-    stated = usual_field(list(texts), CONTROL_FIELD)
+    stated = CONTROL_FIELD if CONTROL_FIELD in texts else ""
     names = usual_field(list(texts), *SAMPLE_NAMES)
     fields = (
         [stated] if stated else [field for field in texts if field == names or _KIND_FIELDS.fullmatch(squeezed(field))]
@@ -52,6 +52,9 @@ def repeats(names: Sequence[str], places: Sequence[Sequence[Any]]) -> list[int]:
 
     `places` are columns, such as the coordinates, in which the two agree unless the later row is empty.
     """
+    listing = "\n".join([*names, ""])
+    if len(set(names)) == len(names) and "R\n" not in listing and "D\n" not in listing:
+        return []
     first_rows = dict(zip(reversed(names), range(len(names) - 1, -1, -1)))
     if len(first_rows) < FEWEST_DISTINCT * len(names):  # then they name something else, such as a site
         return []

@@ -14,7 +14,7 @@ DEPOSIT_NAMES = (
     r"(?!.*(file|map|sheet|company|owner|operator|host|rock|unit|state|layer)).*name",
 )
 PRESENCE_NAMES = (
-    r"(is|has|known)?(deposits?|dep|occurrences?|minerali[sz](ed|ation)|ore|mine|positive|presen(t|ce)|hit)"
+    r"(is|has|known)?(deposits?|dep|occurrences?|minerali[sz](ed|ation)|ore|positive|presen(t|ce)|hit)"
     r"(flag|label|class|present|01|yn)?",
     r"labels?|class|target|response|outcome|presenceabsence|presabs|pa|ytrue",
 )

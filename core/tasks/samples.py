@@ -59,8 +59,19 @@ class Samples:
         """As `assays`, but with the results of blanks, standards and duplicates."""
         self.job.check()
         field = self.features.field_named(field)
-        assays = read_assays(self.features.values[field], field, controls=left_out)
-        return self._in_one_unit(self._with_limits(assays))
+        cells, limits = self.features.values[field], self._companion(field, LIMIT_SUFFIX)
+        if not limits:
+            return self._in_one_unit(read_assays(cells, field, controls=left_out))
+        # A censored row's number is ours, so it must not be judged again: 9999 for '>9999' is no sentinel.
+        signs = np.array(limits, "U1")
+        left_out = np.zeros(len(signs), bool) if left_out is None else left_out
+        below, above = (signs == "<") & ~left_out, (signs == ">") & ~left_out
+        assays = read_assays(cells, field, controls=left_out | below | above)
+        assays.kinds[below], assays.kinds[above] = Kind.BELOW_LIMIT, Kind.ABOVE_LIMIT
+        assays.values[below | above] = read_numbers(cells, field)[below | above]
+        stated = [limits[row][1:] and f"{limits[row][1:]}e0" for row in np.flatnonzero(below)]  # 1.234e0 is no thousand
+        np.asarray(assays.limits)[below] = read_numbers(stated, field + LIMIT_SUFFIX)
+        return self._in_one_unit(assays)
 
     def numbers(self, field: str) -> np.ndarray:
         """A field of depths, lengths or coordinates. NaN where it has no number."""
@@ -87,16 +98,6 @@ class Samples:
             if len(name) > len(field) + 1 and self.features.columns.get(name) is str:
                 return self.features.texts(name)
         return []
-
-    def _with_limits(self, assays: Assays) -> Assays:
-        texts = self._companion(assays.field, LIMIT_SUFFIX)
-        if not texts:
-            return assays
-        signs, kinds = np.array(texts, "U1"), assays.kinds.copy()
-        below, above = (signs == "<") & assays.sampled, (signs == ">") & assays.sampled
-        stated = read_numbers([text.lstrip("<>") + "e0" if text[1:] else "" for text in texts], assays.field)
-        kinds[below], kinds[above] = Kind.BELOW_LIMIT, Kind.ABOVE_LIMIT
-        return replace(assays, kinds=kinds, limits=np.where(below, stated, np.asarray(assays.limits)))
 
     def _in_one_unit(self, assays: Assays) -> Assays:
         """Batches that were merged may differ in their unit. They are converted to the commonest."""
@@ -131,7 +132,7 @@ def _controls(table: Features) -> np.ndarray:
     fields = list(table.columns)
     kinds = control_kinds({field: table.values[field] for field in fields if table.columns[field] is str}, len(table))
     names = usual_field(fields, SAMPLE_NAMES[0])
-    if names and not usual_field(fields, CONTROL_FIELD):
+    if names and CONTROL_FIELD not in fields:
         places: list[Sequence[Any]] = [[wkb or "" for wkb in table.geometries]] if table.geometries else []
         places += [table.texts(field) for field in fields if usual_field([field], *HOLE_NAMES, *FROM_NAMES)]
         again = np.array(repeats(table.texts(names), places), np.intp)
@@ -146,15 +147,13 @@ def with_assays(samples: Samples, elements: Sequence[str], names: Mapping[str, s
     """
     table, names = samples.features, names or {}
     replaced = {field + suffix for field in elements for suffix in (LIMIT_SUFFIX, UNIT_SUFFIX)}
-    kept = {
-        field: names.get(field, field)
-        for field in table.columns
-        if field not in replaced and field.lower() != CONTROL_FIELD
-    }
+    kept = {field: names.get(field, field) for field in table.columns if field not in replaced}
+    # The laboratory's own QAQC column would clash with ours.
+    kept |= {field: f"{field}_lab" for field in kept if field.lower() == CONTROL_FIELD and field != CONTROL_FIELD}
     columns = {name: table.columns[field] for field, name in kept.items()}
     values = {name: table.values[field] for field, name in kept.items()}
     added: dict[str, list[str | None]] = {}
-    if np.any(samples.controls != ""):
+    if CONTROL_FIELD not in kept and np.any(samples.controls != ""):
         added[CONTROL_FIELD] = [kind or None for kind in samples.controls]
     for field in elements:
         assays, name = samples.as_reported(field), kept[field]
