@@ -1,11 +1,13 @@
 """Drill holes against an exact arc, an independent integration, sums done by hand, and Babbitt."""
 
+import csv
+
 import numpy as np
 import pytest
 from osgeo import ogr
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
-from support import UTM, read_raster, read_table, write_features
+from support import UTM, read_raster, read_table, read_text, reference, write_features
 
 from prospectivity.core.drilling.desurvey import Paths, directions
 from prospectivity.core.drilling.section import projected
@@ -175,3 +177,18 @@ def test_a_planted_lens_on_a_section(run, tables, tmp_path):
     with pytest.raises(InputError, match="within 5 of the line"):
         drill_section(holes, "Zn", line, width=5, cutoff=1)
     run.fails("no 3-D lines", "drillsection", INPUT=line, FIELD="Zn")
+
+
+def test_babbitt_from_raw_tables_to_intercepts_and_a_section(run):
+    files = {f"{name}S": reference(f"assays/{name.lower()}_BABBITT.csv") for name in ("COLLAR", "SURVEY", "ASSAY")}
+    outputs = dict.fromkeys(("holes:OUTPUT", "intercepts:OUTPUT", "section:REPORT"), True)
+    result = run("drill_intercepts", **files, FIELD="CU", CUTOFF=0.5, MIN_LENGTH=10, MAX_DILUTION=10, **outputs)
+    assays = [row for row in csv.DictReader(read_text(files["ASSAYS"]).splitlines()) if row["CU"]]
+    ranked = read_table(result["intercepts:OUTPUT"])
+    assert [row["grade_len"] for row in ranked] == pytest.approx(sorted(row["grade_len"] for row in ranked)[::-1])
+    for row in ranked[:10]:
+        core = [(float(a["FROM"]), float(a["TO"]), float(a["CU"])) for a in assays if a["BHID"] == row["hole"]]
+        metal = sum((to - top) * cu for top, to, cu in core if row["depth_from"] <= top < row["depth_to"])
+        assert row["grade"] == pytest.approx(metal / row["length"])
+        assert row["mid_z"] < 1633
+    assert "data:image/png" in read_text(result["section:REPORT"])
