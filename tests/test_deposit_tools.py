@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 from pytest import approx
-from support import LEFT, TOP, read_table, sample, write_features
+from support import LEFT, TOP, box, read_table, sample, write_features
 
-from prospectivity.core.validation.neighbours import nearest_points
-from prospectivity.core.validation.pattern import deposit_pattern
-from prospectivity.core.validation.split import split_deposits
+from prospectivity.core.validation.pattern import pattern_of
+from prospectivity.core.validation.split import split_camps, thin
 
 
 def distances(first, second):
@@ -23,17 +22,9 @@ def points(path, xy, **options):
     return write_features(path, [f"POINT ({x} {y})" for x, y in xy], **options)
 
 
-@pytest.mark.parametrize("axes", [2, 3])
-def test_nearest_points_equal_brute_force(axes):
-    known, places = camps(0, 15, 100, axes), camps(1, 100, 10, axes)
-    assert np.array_equal(nearest_points(known, places), distances(places, known).argmin(axis=1))
-    among = distances(known, known) + np.diag(np.full(len(known), np.inf))
-    assert np.array_equal(nearest_points(known, None), among.argmin(axis=1))
-
-
 def test_cell_sizes_hold_wherever_the_grid_lies():
     xy = camps(2)
-    pattern = deposit_pattern(xy)
+    pattern = pattern_of(xy)
     for origin in np.random.default_rng(0).uniform(0, 1000, (50, 2)):
         for share in (1, 0.95):
             _, counts = np.unique((xy - origin) // pattern.cell_size(share), axis=0, return_counts=True)
@@ -58,6 +49,9 @@ def test_degrees_are_measured_on_the_ground(run, tmp_path):
     assert result["CELL_SIZE"] == approx(557.5, abs=0.5)
     assert result["TREND"] in (40, 50)
     run.fails("no latitude", "depositpattern", DEPOSITS=points(tmp_path / "m.gpkg", camps(0), crs="EPSG:4326"))
+    run.fails(
+        "look like degrees", "depositpattern", DEPOSITS=points(tmp_path / "n.gpkg", [(120, -30), (121, -31)], crs="")
+    )
     run.fails("one place", "depositpattern", DEPOSITS=points(tmp_path / "one.gpkg", [(1, 1)] * 2))
 
 
@@ -81,19 +75,25 @@ def test_split_is_seeded_and_keeps_attributes(run, tmp_path, method):
 
 
 def test_blocks_keep_test_deposits_away_from_training_ones():
-    xy = camps(4, 60)
-    splits = [split_deposits(xy, method=method) for method in ("random", "blocks")]
-    near, far = (np.median(distances(xy[split.test], xy[split.training]).min(axis=1)) for split in splits)
-    assert far > 20 * near
+    xy = np.random.default_rng(0).uniform(0, 80_000, (300, 2))
+    training, test = split_camps(xy, 0.25, 10_000, np.random.default_rng(1))
+    assert test.sum() == approx(75, abs=5)
+    assert np.array_equal(training, distances(xy, xy[test]).min(axis=1) > 10_000 / 3)
+
+
+def test_the_study_area_sets_the_blocks(run, tmp_path):
+    area = write_features(tmp_path / "area.gpkg", [box(0, 0, 800, 800)])
+    camp = points(tmp_path / "camp.gpkg", camps(0, 1, 30) % 5000 + [LEFT, TOP - 5000])
+    run.fails("too few camps.* 1 square of 10,000 m", "splitdeposits", DEPOSITS=camp, STUDY_AREA=area)
+    assert run("splitdeposits", DEPOSITS=camp, STUDY_AREA=area, METHOD="random")["TEST_COUNT"] == 8
 
 
 @pytest.mark.parametrize("axes", [2, 3])
 def test_thinning_drops_no_more_than_it_must(axes):
     xy = camps(5, axes=axes)
-    split = split_deposits(xy, min_distance=400)
-    kept = split.training | split.test
+    kept = thin(xy, 400, np.random.default_rng(1), lambda: None)
     assert np.sort(distances(xy[kept], xy[kept]))[:, 1].min() >= 400
-    assert distances(xy[~kept], xy[kept]).min(axis=1).max() < 400
+    assert distances(xy, xy[kept]).min(axis=1).max() < 400
 
 
 @pytest.mark.parametrize(
@@ -114,3 +114,9 @@ def test_multipoints_and_empty_features(run, tmp_path, shapes):
 def test_split_refusals(run):
     run.fails("left by thinning lie in one place", "splitdeposits", DEPOSITS=sample("gold"), MIN_DISTANCE=1e7)
     run.fails("TEST_SHARE", "splitdeposits", DEPOSITS=sample("gold"), TEST_SHARE=0.25)
+
+
+def test_strikes_are_from_true_north(run, tmp_path):
+    """On a polar grid, 30° east of its central meridian."""
+    meridian = np.arange(1000e3, 1010e3, 1000)[:, None] * [np.sin(np.pi / 6), np.cos(np.pi / 6)]
+    assert run("depositpattern", DEPOSITS=points(tmp_path / "d.gpkg", meridian, crs="EPSG:3031"))["TREND"] == 0

@@ -5,9 +5,6 @@ import pytest
 from pytest import approx
 from support import box, qgis_process, read_table, read_text, reference, write_deposits, write_features, write_raster
 
-from prospectivity.core.learning.success import SuccessCurve
-from prospectivity.core.validation.skill import Skill, bootstrap_blocks
-
 SHAPE = 90, 110
 SCALES = {
     "heavy ties": lambda random: random.integers(4, size=SHAPE).astype(np.uint8),
@@ -80,7 +77,7 @@ def test_captures_and_curves(run, ramp):
     result = run("validate", MAPS=[ramp[1]], DEPOSITS=ramp[2], TABLE=True, CURVES=True)
     (row,), curve = read_table(result["TABLE"]), read_table(result["CURVES"])
     assert (row["capture_5"], row["capture_10"], row["capture_15"]) == approx((0.5, 0.7, 0.8))
-    assert row["crossing_area"] == approx(0.2)
+    assert (row["search_area"], row["crossing_area"]) == approx((0.04, 0.2))
     assert [(point["area_share"], point["deposit_share"]) for point in (curve[0], curve[-1])] == [(0, 0), (1, 1)]
     point = next(point for point in curve if point["score"] == 9100)
     counts = np.array([7, 900 - 7, 3, 9100 - 3])
@@ -133,15 +130,13 @@ def test_refusals(run, tmp_path, ramp):
     run.fails("a score in 'empty'", "validate", MAPS=[ramp[1], empty], DEPOSITS=ramp[2])
 
 
-def test_smooth_noise_is_rarely_significant():
-    """With clustered deposits. Taken as independent, they would call most of these maps significant."""
-    random, significant = np.random.default_rng(0), 0
-    frequency = np.hypot(*np.meshgrid(*[np.fft.fftfreq(128)] * 2))
-    for _ in range(200):
-        field = np.fft.ifft2(np.fft.fft2(random.normal(size=(128, 128))) * np.exp(-((25 * frequency) ** 2))).real
-        cells = (random.uniform(0, 128, (15, 2)).repeat(12, 0) + random.normal(0, 3, (180, 2))).astype(int) % 128
-        ranks = ((field.ravel().argsort().argsort() + 0.5) / field.size).reshape(field.shape)[tuple(cells.T)]
-        curve = SuccessCurve(np.array([1 - ranks.mean(), 0, ranks.mean()]), np.array([0, 1, 0]))
-        low, high = Skill(curve, ranks, bootstrap_blocks(cells * 1.0), 0).interval()
-        significant += not low < 0.5 < high
-    assert 2 <= significant <= 20
+def test_a_belt_on_a_smooth_map_is_worth_little(run, tmp_path, ramp):
+    """Forty deposits in the south of a map that rises southwards could be luck. On a speckled map they can't."""
+    rows, columns = 60 + np.arange(40) // 2, 30 + np.arange(40)
+    speckled = np.random.default_rng(0).permutation(ramp[0].ravel()).reshape(100, 100)
+    speckled[rows, columns] = ramp[0][rows, columns]
+    maps = [ramp[1], write_raster(tmp_path / "speckled.tif", speckled)]
+    result = run("validate", MAPS=maps, DEPOSITS=write_deposits(tmp_path / "belt.gpkg", rows, columns), TABLE=True)
+    smooth, rough = read_table(result["TABLE"])
+    assert (smooth["auc"], rough["auc"]) == approx((0.7, 0.7), abs=0.005)
+    assert smooth["auc_low"] < 0.5 < rough["auc_low"]

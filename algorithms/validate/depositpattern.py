@@ -3,12 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
-from ...core.report.pattern import pattern_report
-from ...core.tasks.validate.ground import ground_of
-from ...core.validation.pattern import SECTOR, deposit_pattern
-from ...core.wording import counted, number
+from ...core.tasks.validate.depositpattern import deposit_pattern
 from .. import parameters as p
 from ..run import Run
 from ..tool import Tool
@@ -40,21 +35,13 @@ class DepositPattern(Tool):
         yield p.number_output("TREND", "Commonest strike between deposits (degrees)")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        points = run.points("DEPOSITS")
-        ground, grid = ground_of(points)
-        pattern = deposit_pattern(ground, run.job.check)
-        pattern = pattern._replace(spacing=grid.along_ground(pattern.spacing))
-        if repeats := len(ground) - len(pattern.spacing):
-            run.job.warn(f"Left out {counted(repeats, 'deposit')} at the very same place as another.")
-        sizes = {"CELL_SIZE": pattern.cell_size(), "CELL_SIZE_95": pattern.cell_size(0.95)}
-        run.job.info("Cells of {} m separate all deposits, and of {} m 95 %.".format(*map(number, sizes.values())))
-
-        strikes = np.arange(0, 180, SECTOR)
-        _write(run, "TABLE", x=points.xy[:, 0], y=points.xy[:, 1], nearest_m=pattern.spacing[pattern.place])
-        _write(run, "ROSE", strike=strikes, all_pairs=pattern.rose(), near_pairs=pattern.rose(pattern.near_distance))
-        run.write_report(lambda: pattern_report(pattern))
-        return {**sizes, "MEDIAN_DISTANCE": np.median(pattern.spacing), "TREND": pattern.trend()}
-
-
-def _write(run: Run, name: str, **columns: np.ndarray) -> None:
-    run.write_table(name, dict.fromkeys(columns, float), (dict(zip(columns, row)) for row in zip(*columns.values())))
+        spacing = deposit_pattern(run.features("DEPOSITS"), job=run.job)
+        run.write("TABLE", spacing.table())
+        run.write("ROSE", spacing.rose())
+        run.write_report(spacing.describe)
+        return {
+            "CELL_SIZE": spacing.cell_size,
+            "CELL_SIZE_95": spacing.cell_size_95,
+            "MEDIAN_DISTANCE": spacing.median_distance,
+            "TREND": spacing.trend,
+        }

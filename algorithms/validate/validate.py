@@ -3,21 +3,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...core.raster.band import Band
-from ...core.report.validation import validation_report
-from ...core.tasks.validate.validation import TEST, TRAINING, Validation, validate
+from ...core.tasks.validate.validation import validate
 from .. import parameters as p
 from ..run import Run
 from ..tool import Tool
-from .scores import SKILL_COLUMNS, read_maps
-
-CURVE_COLUMNS: dict[str, type] = {
-    "map": str,
-    "set": str,
-    **dict.fromkeys(("score", "area_km2", "area_share"), float),
-    "deposits": int,
-    **dict.fromkeys(("deposit_share", "barren_share", "contrast", "studentized"), float),
-}
 
 
 class Validate(Tool):
@@ -46,7 +35,7 @@ class Validate(Tool):
         yield p.features("TEST_DEPOSITS", "Test deposits", test, (p.POINTS, p.POLYGONS), optional=True)
         yield p.area("STUDY_AREA", "Study area", "Polygons or a raster. Empty means wherever every map has a value.")
         yield p.advanced(p.switch("ONE_PER_CELL", "Count deposits in one cell once", once))
-        yield p.features_output("TABLE", "Validation table", "AUC and deposits captured, by map and set of deposits.")
+        yield p.features_output("TABLE", "Validation table", "Search area and AUC, by map and set of deposits.")
         yield p.features_output("CURVES", "Curves", "Every corner of every curve, to plot elsewhere.", by_default=False)
         yield p.report()
         yield p.number_output("AUC", "Area under the first map's success-rate curve")
@@ -54,30 +43,17 @@ class Validate(Tool):
         yield p.number_output("SHARED_DEPOSITS", "Test deposits in a cell with a training deposit")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        low = {_source(band): band for band in read_maps(run, "LOW_MAPS")}
-        maps = [low.get(_source(band), band) for band in read_maps(run, "MAPS")]
-        maps += [band for band in low.values() if band not in maps]
-        test = run.points("TEST_DEPOSITS") if run.given("TEST_DEPOSITS") else None
-        area, once = run.area("STUDY_AREA"), run.switch("ONE_PER_CELL")
-        validation = validate(run.job, maps, run.points("DEPOSITS"), test, area, list(low.values()), once)
-
-        _write_tables(run, validation)
-        run.write_report(lambda: validation_report(validation))
-        first = next(iter(validation.results.values()))
-        test_auc = first[TEST].skill.auc if TEST in first else None
-        return {"AUC": first[TRAINING].skill.auc, "TEST_AUC": test_auc, "SHARED_DEPOSITS": validation.shared.sum()}
-
-
-def _source(band: Band) -> tuple[str, int]:
-    return band.file.path, band.index
-
-
-def _write_tables(run: Run, validation: Validation) -> None:
-    results = [
-        ({"map": name, "set": kind}, result)
-        for name, sets in validation.results.items()
-        for kind, result in sets.items()
-    ]
-    run.write_table("TABLE", {"map": str, **SKILL_COLUMNS}, (key | result.skill.row() for key, result in results))
-    rows = (key | row for key, result in results for row in result.rows(validation.grid.cell_km2))
-    run.write_table("CURVES", CURVE_COLUMNS, rows)
+        validation = validate(
+            run.bands("MAPS"),
+            run.features("DEPOSITS"),
+            low_maps=run.bands("LOW_MAPS"),
+            test_deposits=run.features("TEST_DEPOSITS") if run.given("TEST_DEPOSITS") else None,
+            study_area=run.area("STUDY_AREA"),
+            one_per_cell=run.switch("ONE_PER_CELL"),
+            job=run.job,
+        )
+        run.write("TABLE", validation.table())
+        if run.wants("CURVES"):
+            run.write("CURVES", validation.curves())
+        run.write_report(validation.describe)
+        return {"AUC": validation.auc, "TEST_AUC": validation.test_auc, "SHARED_DEPOSITS": validation.shared.sum()}

@@ -6,108 +6,74 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from ..raster.survey import Survey
-from ..tasks.validate.comparison import Comparison, describe
-from ..validation.consensus import CONSENSUS, DISAGREEMENT
-from ..validation.skill import Skill
-from ..wording import listed, number, percent
+from ..consensus.model import CONSENSUS, DISAGREEMENT
+from ..learning.learner import Learner
+from ..tasks.validate.comparison import MethodComparison
+from ..tasks.validate.trials import best_first, leaks
+from ..wording import listed, percent
 from . import styles
+from .method import prospectivity_map
 from .page import Caution, Plot, Report, Table
-from .plots import BLUE, GREY, draw_success, literal, map_plot, tidy
-from .skill import INTERVALS, auc_text, doubts, skill_table
+from .plots import map_plot
+from .skill import add_held_out, best_of, draw_intervals, held_out_figures, held_out_verdict, lead, skill_table
 
-TITLES = {
-    "wofe_classic": "Classic weights",
-    "wofe_graded": "Graded weights",
-    "modifiedwofe": "Modified weights",
-    "logisticregression": "Logistic regression",
-    "evidentialbelief": "Evidential belief",
-    CONSENSUS: "Consensus",
-}
 Gains = Sequence[Mapping[str, Any]]
 
 
-def comparison_report(survey: Survey, comparison: Comparison, cautions: Sequence[str]) -> Report:
-    held_out = {TITLES[name]: skill for name, skill in comparison.held_out.items()}
-    fit = {TITLES[name]: comparison.fit[name] for name in comparison.held_out}
-    consensus = comparison.held_out[CONSENSUS]
-    gains = sorted((row for row in comparison.gains if row["method"] == CONSENSUS), key=lambda row: -row["auc_gain"])
-    report = Report("Comparison of methods", [*_verdict(comparison, held_out, gains), *map(Caution, cautions)])
-    report.figures = {
-        "deposits used": number(len(consensus.ranks)),
-        "the consensus's held-out AUC": f"{consensus.auc:.3f}",
-        "its AUC on training deposits": f"{comparison.fit[CONSENSUS].auc:.3f}",
-        "of held-out deposits in its best 10 %": percent(consensus.curve.capture(0.1), 2),
-    }
-    caption = "Left: the further the fit lies from the held-out AUC, the more it flatters. Right: prediction rates."
-    report.add(
-        "Held-out skill",
-        skill_table("Method", held_out),
-        f"{describe(comparison.folds)} {INTERVALS}",
-        Plot(partial(_draw_ranking, held_out, fit), caption, (9.4, 4)),
-        skill_table("Method", fit, "The fit to the training deposits"),
-    )
-    if gains:
-        caption = "The held-out AUC that the consensus loses without each layer. Layers that repeat another add little."
-        plot = Plot(partial(_draw_gains, gains), caption, (8.6, 1 + 0.3 * len(gains)))
-        report.add("What each layer adds", plot, _gain_table(comparison.gains, [row["layer"] for row in gains]))
-    _add_maps(report, survey, comparison)
+def describe(comparison: MethodComparison) -> Report:
+    titles = titles_of(comparison.learners) | {CONSENSUS: "Consensus"}
+    held_out = {titles[name]: skill for name, skill in best_first(comparison.held_out).items()}
+    verdict = held_out_verdict("The consensus", comparison.skill, comparison.trial)
+    members = listed([f"'{titles[name]}'" for name in comparison.members])
+    if len(comparison.members) > 1:
+        verdict.append(f"The map is the mean area rank of {members}.")
+    else:
+        verdict.append(f"The map is the area rank of {members} alone.")
+    if methods := {title: skill for title, skill in held_out.items() if title != titles[CONSENSUS]}:
+        best = best_of(methods)
+        needed = f"Of the methods, '{best}' needs the least ground: {percent(methods[best].search_area, 2)}."
+        verdict.append(" ".join([needed, *lead(methods)]))
+    verdict += map(Caution, leaks(comparison.consensus.study))
+
+    report = Report("Comparison of methods", verdict, held_out_figures(comparison.skill))
+    add_held_out(report, held_out, comparison.trial)
+    _add_maps(report, comparison)
+    if comparison.gains:
+        _add_gains(report, comparison.gains, titles)
+    fits = {title: comparison.fits[name] for name, title in titles.items()}
+    flattery = "Each method on the deposits that it learned from. The gap to its held-out figures is flattery."
+    report.add("Fit", flattery, skill_table("Method", fits))
     return report
 
 
-def _verdict(comparison: Comparison, held_out: Mapping[str, Skill], gains: Gains) -> list[str | Caution]:
-    (leader, best), consensus = next(iter(held_out.items())), comparison.held_out[CONSENSUS]
-    verdict: list[str | Caution] = [
-        f"On deposits that it had not seen, '{leader}' does best, with an AUC of {auc_text(best)}.",
-        *doubts(held_out),
-        f"The consensus puts {percent(consensus.curve.capture(0.1), 2)} of them in its best 10 % of the area.",
-    ]
-    if useful := [f"'{row['layer']}'" for row in gains if row["gain_low"] > 0]:
-        verdict.append(f"It clearly gains from {listed(useful)}.")
-    if comparison.folds.block_size is None:
-        verdict.append(
-            Caution("Leave-one-out trains on a deposit's neighbours, so it flatters where deposits cluster.")
-        )
-    return verdict
+def titles_of(learners: Mapping[str, Learner]) -> dict[str, str]:
+    """By name. Where two would read alike, their names tell them apart."""
+    titles = [learner.describe() for learner in learners.values()]
+    return {name: title if titles.count(title) == 1 else f"{title}: {name}" for name, title in zip(learners, titles)}
 
 
-def _add_maps(report: Report, survey: Survey, comparison: Comparison) -> None:
-    deposits = survey.stack.grid.centres(survey.deposits.rows, survey.deposits.columns)
-    written = comparison.rasters[CONSENSUS]
-    plots = [map_plot(written, styles.prospectivity(written), "The methods' mean area rank.", deposits)]
-    if spread := comparison.rasters.get(DISAGREEMENT):
-        caption = "The standard deviation of their ranks. On dark ground the choice of method matters most."
+def _add_maps(report: Report, comparison: MethodComparison) -> None:
+    plots = [prospectivity_map(comparison.map)]
+    spread = comparison.map.prediction.rasters.get((DISAGREEMENT,))
+    if spread and len(comparison.members) > 1:
+        caption = "The standard deviation of the members' ranks. On dark ground the choice of method matters most."
         plots.append(map_plot(spread, styles.measurements(spread), caption))
-    report.add("Consensus and disagreement", *plots)
+    report.add("Consensus", *plots)
 
 
-def _draw_intervals(axes: Any, rows: Mapping[str, Sequence[float]], chance: float, label: str) -> None:
-    """Each row is a value and the ends of its interval."""
-    places, (values, low, high) = -np.arange(len(rows)), zip(*rows.values())
-    axes.axvline(chance, linestyle=":", color=GREY)
-    axes.hlines(places, low, high, color=BLUE)
-    axes.plot(values, places, "o", color=BLUE, label="Held out")
-    axes.set(yticks=places, yticklabels=list(map(literal, rows)), ylim=(0.4 - len(rows), 0.6))
-    tidy(axes, f"{label}, with its 95 % interval")
-
-
-def _draw_ranking(held_out: Mapping[str, Skill], fit: Mapping[str, Skill], figure: Any) -> None:
-    ranking, curves = figure.subplots(1, 2)
-    _draw_intervals(ranking, {name: (skill.auc, *skill.interval()) for name, skill in held_out.items()}, 0.5, "AUC")
-    ranking.plot([skill.auc for skill in fit.values()], -np.arange(len(fit)), "x", color="black", label="Fit")
-    ranking.legend(loc="lower left", bbox_to_anchor=(0, 1), ncol=2, frameon=False, fontsize=9)
-    draw_success(curves, {name: skill.curve for name, skill in held_out.items()})
+def _add_gains(report: Report, gains: Gains, titles: Mapping[str, str]) -> None:
+    of_consensus = sorted((row for row in gains if row["method"] == CONSENSUS), key=lambda row: -row["auc_gain"])
+    if useful := [f"'{row['layer']}'" for row in of_consensus if row["gain_low"] > 0]:
+        report.conclude(f"The consensus clearly gains from {listed(useful)}.")
+    caption = "The held-out AUC that the consensus loses without each layer. Layers that repeat another add little."
+    plot = Plot(partial(_draw_gains, of_consensus), caption, (8.6, 1 + 0.3 * len(of_consensus)))
+    rows: dict[str, dict[str, Any]] = {row["layer"]: {"layer": row["layer"]} for row in of_consensus}
+    for row in gains:
+        rows[row["layer"]][row["method"]] = round(row["auc_gain"], 3) + 0.0  # and never −0
+    table = Table.of({"layer": "Layer", **titles}, rows.values(), "The gain in AUC for each method")
+    report.add("What each layer adds", plot, table)
 
 
 def _draw_gains(gains: Gains, figure: Any) -> None:
     rows = {row["layer"]: (row["auc_gain"], row["gain_low"], row["gain_high"]) for row in gains}
-    _draw_intervals(figure.subplots(), rows, 0, "Gain in AUC")
-
-
-def _gain_table(gains: Gains, layers: Sequence[str]) -> Table:
-    rows: dict[str, dict[str, Any]] = {layer: {"layer": layer} for layer in layers}
-    for row in gains:
-        rows[row["layer"]][row["method"]] = round(row["auc_gain"], 3) + 0.0
-    return Table.of({"layer": "Layer", **TITLES}, rows.values(), "The gain in AUC for each method")
+    draw_intervals(figure.subplots(), rows, 0, "Gain in AUC")

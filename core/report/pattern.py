@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..tasks.validate.depositpattern import DepositSpacing
 from ..validation.pattern import MOST_PAIRS, SECTOR, Pattern
 from ..wording import number
 from .page import Plot, Report
@@ -15,7 +16,8 @@ from .plots import BLUE, GREY, RED, tidy
 MOST_DOTS = 100_000
 
 
-def pattern_report(pattern: Pattern) -> Report:
+def describe(spacing: DepositSpacing) -> Report:
+    pattern = spacing.pattern
     every, most, near = pattern.cell_size(), pattern.cell_size(0.95), pattern.near_distance
     verdict = [
         f"Cells of up to {number(every, 3)} m keep every deposit in a cell of its own, and cells of up to "
@@ -30,10 +32,11 @@ def pattern_report(pattern: Pattern) -> Report:
         "cell size for 95 %": f"{number(most, 3)} m",
     }
     report = Report("Deposit pattern", verdict, figures)
-    spacing = "A cell whose diagonal is shorter than the distance to the nearest neighbour cannot hold both."
+    diagonal = "A cell whose diagonal is shorter than the distance to the nearest neighbour cannot hold both."
     fry = "Each deposit as seen from each other one. Bands of dots show the direction and spacing of trends."
-    fry += " The pairs are a random sample." * (len(pattern.offsets) == MOST_PAIRS)
-    report.add("Nearest neighbours", Plot(partial(_draw_spacing, pattern), spacing))
+    if len(pattern.offsets) == MOST_PAIRS:
+        fry += " The pairs are a random sample."
+    report.add("Nearest neighbours", Plot(partial(_draw_spacing, pattern), diagonal))
     report.add("Fry plot", Plot(partial(_draw_fry, pattern), fry, (8.6, 8)))
     return report
 

@@ -9,29 +9,30 @@ from typing import Any, Callable
 
 import numpy as np
 
-from ..tasks.validate.validation import TEST, TRAINING, Validation
-from ..validation.skill import Evaluation
+from ..tasks.validate.trials import TEST, TRAINING
+from ..tasks.validate.validation import Validation
+from ..validation.evaluation import Evaluation
 from ..wording import counted, number, percent
 from .page import Caution, Plot, Report, Table
 from .plots import GREY, SERIES, draw_success, literal, tidy
-from .skill import INTERVALS, auc_text, best_of, doubts, skill_table
+from .skill import INTERVALS, auc_text, best_of, doubts, lead, skill_table
 
 Results = Mapping[str, Evaluation]  # by map
 TITLES = {TRAINING: "Training deposits", TEST: "Test deposits"}
 
 
-def validation_report(validation: Validation) -> Report:
+def describe(validation: Validation) -> Report:
     kinds = list(next(iter(validation.results.values())))
-    sets = {kind: {name: own[kind] for name, own in validation.results.items()} for kind in kinds}
+    sets = {kind: {name: by_set[kind] for name, by_set in validation.results.items()} for kind in kinds}
     skills = {kind: {name: result.skill for name, result in results.items()} for kind, results in sets.items()}
     judged = skills[kinds[-1]]
     best = judged[best_of(judged)]
     report = Report("Validation", _verdict(validation, judged, kinds[-1]))
     report.figures = {
+        "of the ground holds half the deposits": percent(best.search_area, 2),
+        "AUC": f"{best.auc:.3f}",
         f"{kinds[-1]} deposits": number(len(best.ranks)),
         "km² compared": number(validation.area_km2),
-        "best AUC": f"{best.auc:.3f}",
-        "of deposits in its best 10 % of the area": percent(best.curve.capture(0.1), 2),
     }
 
     def plot(draw: Callable[[Any, Results], None], caption: str) -> Plot:
@@ -54,9 +55,10 @@ def _verdict(validation: Validation, skills: Mapping[str, Any], kind: str) -> li
     leader = best_of(skills)
     best = skills[leader]
     verdict: list[str | Caution] = [
-        f"'{leader}' {'does best, and ' * (len(skills) > 1)}holds {percent(best.curve.capture(0.1), 2)} of the "
-        f"{counted(len(best.ranks), f'{kind} deposit')} in its best 10 % of the area. Its AUC is {auc_text(best)}.",
-        *doubts(skills),
+        f"'{leader}' holds half the {counted(len(best.ranks), f'{kind} deposit')} in its best "
+        f"{percent(best.search_area, 2)} of the ground. Its AUC is {auc_text(best)}.",
+        *lead(skills),
+        *doubts(best),
     ]
     if kind == TRAINING:
         verdict.append("If a map was made from these deposits, this is only its fit. Give test deposits too.")

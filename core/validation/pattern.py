@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import Callable, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
 from .blocks import flat
-from .neighbours import nearest_points
 
 MOST_PAIRS = 1_000_000
 SECTOR = 10  # degrees
@@ -22,6 +21,11 @@ class Pattern(NamedTuple):
     spacing: np.ndarray  # per place, the straight distance to the nearest other
     place: np.ndarray  # per deposit, the index of its place
     offsets: np.ndarray  # Fry's (1979) points: east and north from one place to another
+
+    def turned(self, degrees: float) -> Pattern:
+        """With every strike that much further clockwise."""
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        return self._replace(offsets=self.offsets @ np.array([[cos, -sin], [sin, cos]]))
 
     def cell_size(self, share: float = 1.0) -> float:
         """The largest square cell in which that share of the places is sure to lie alone, however the grid is laid.
@@ -46,13 +50,15 @@ class Pattern(NamedTuple):
         return float(self.rose(within).argmax() * SECTOR)
 
 
-def deposit_pattern(ground: np.ndarray, check: Callable[[], None] = lambda: None) -> Pattern:
+def pattern_of(ground: np.ndarray) -> Pattern:
     """From rows of positions in metres, in a plane or in space. Beyond a million pairs, the offsets are a sample."""
+    from scipy.spatial import cKDTree
+
     places, place = np.unique(ground, axis=0, return_inverse=True)
     count = len(places)
     if count < 2:
         raise InputError("All the deposits lie at one place, and a pattern needs two. Check the selection and filter.")
-    spacing = np.linalg.norm(places - places[nearest_points(places, None, check)], axis=1)
+    spacing = cKDTree(places).query(places, k=2)[0][:, 1]
     if count * (count - 1) <= MOST_PAIRS:
         first, second = np.nonzero(~np.eye(count, dtype=bool))
     else:

@@ -1,79 +1,70 @@
-"""Dividing deposits into those that train a map and those that test it."""
+"""Dividing deposits into those that train a map and those that test it. Places are rows of metres, in any order."""
 
 from __future__ import annotations
 
-import itertools
-import math
-from collections import defaultdict
-from typing import Any, Callable, NamedTuple
+from typing import Callable, NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
-from .blocks import Blocks, flat
+from .blocks import Blocks
+from .camps import GAP, within
 
-SPLIT_METHODS = ("random", "blocks")
-SPLIT_BLOCKS = 20
+SHIFTS_TO_TRY = 20
 
 
 class Split(NamedTuple):
-    """Masks over the deposits. Those that were thinned out are in neither."""
+    """Masks over the deposits."""
 
     training: np.ndarray
     test: np.ndarray
-    block_size: float | None
 
 
-def split_deposits(
-    ground: np.ndarray,
-    test_share: float = 0.25,
-    method: str = SPLIT_METHODS[0],
-    seed: int = 1,
-    min_distance: float = 0.0,
-    block_size: float | None = None,
-    check: Callable[[], None] = lambda: None,
-) -> Split:
-    """From rows of positions in metres, in any order. Deposits at the very same place stay together."""
-    random, kept = np.random.default_rng(seed), np.ones(len(ground), bool)
-    if min_distance > 0:
-        kept = _thinned(ground, random.permutation(np.lexsort(ground.T)), min_distance, check)
-    groups, side = ground[kept], None
-    if method == "blocks":
-        places = flat(list(groups.T))
-        blocks = Blocks(places.min(axis=0), block_size) if block_size else Blocks.holding(places, SPLIT_BLOCKS)
-        groups, side = blocks.of(places), blocks.side
-    _, group, sizes = np.unique(groups, axis=0, return_inverse=True, return_counts=True)
-    if len(sizes) < 2:
-        raise InputError(
-            f"The deposits {'left by thinning ' * (not kept.all())}lie in one {'block' if side else 'place'}, so they "
-            "cannot be split. Check the selection and filter, and that distances are in metres."
-        )
-    test = np.zeros(len(ground), bool)
-    test[kept] = _draw(sizes, max(round(test_share * kept.sum()), 1), random)[group.ravel()]
-    return Split(kept & ~test, test, side)
+def split_singly(places: np.ndarray, test_share: float, random: np.random.Generator) -> Split:
+    """Deposits at the very same place stay together."""
+    test = _draw(np.unique(places, axis=0, return_inverse=True)[1].ravel(), test_share, random)
+    return Split(~test, test)
 
 
-def _draw(sizes: np.ndarray, wanted: int, random: Any) -> np.ndarray:
-    """Groups in random order, as long as they fit; at least one, and never all."""
-    drawn, room = np.zeros(len(sizes), bool), min(wanted, sizes.sum() - 1)
+def split_camps(places: np.ndarray, test_share: float, side: float, random: np.random.Generator) -> Split:
+    """Whole squares are tested, and deposits within a third of a side of them are in neither set.
+
+    Of several shifts of the squares, it takes the one that comes nearest to the shares that were asked for.
+    """
+    splits = []
+    for _ in range(SHIFTS_TO_TRY):
+        test = _draw(Blocks(places.min(axis=0) - side * random.random(2), side).of(places), test_share, random)
+        splits.append(Split(~within(GAP * side, places[test], places), test))
+    splits = [split for split in splits if split.training.any()]
+    if not splits:
+        raise InputError("No deposit is left to train on. Set fewer aside, or give a smaller block size.")
+    return min(
+        splits, key=lambda split: abs(split.test.mean() - test_share) + abs(split.training.mean() - 1 + test_share)
+    )
+
+
+def _draw(groups: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
+    """The members of groups taken in random order, as long as they fit the share; at least one, and never all."""
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    drawn, room = np.zeros(len(sizes), bool), min(max(round(share * len(groups)), 1), len(groups) - 1)
     for index in random.permutation(len(sizes)).tolist():
         if sizes[index] <= room:
             drawn[index], room = True, room - sizes[index]
     if not drawn.any():
         drawn[sizes.argmin()] = True
-    return drawn
+    return drawn[group]
 
 
-def _thinned(ground: np.ndarray, order: np.ndarray, distance: float, check: Callable[[], None]) -> np.ndarray:
-    """Keeps each deposit in turn, unless one that was kept lies closer than `distance`."""
-    kept, points = np.zeros(len(ground), bool), ground.tolist()
-    by_cell: dict[tuple[float, ...], list[list[float]]] = defaultdict(list)
-    # In cells twice as wide as the distance, a point's reach ends in the next cell on one side only.
-    own, first = (np.floor(ground / (2 * distance) - shift).tolist() for shift in (0, 0.5))
-    for index in order.tolist():
-        check()
-        cells = itertools.product(*((start, start + 1) for start in first[index]))
-        if all(math.dist(points[index], other) >= distance for cell in cells for other in by_cell.get(cell, ())):
+def thin(places: np.ndarray, distance: float, random: np.random.Generator, check: Callable[[], None]) -> np.ndarray:
+    """The indices of the deposits that are kept: each in turn, unless one that was kept lies closer than `distance`."""
+    from scipy.spatial import cKDTree
+
+    tree, reach = cKDTree(places), np.nextafter(distance, 0)
+    kept = np.isinf(tree.query(places, k=2, distance_upper_bound=distance)[0][:, 1])  # those with no such neighbour
+    settled = kept.copy()
+    for index in random.permutation(np.lexsort(places.T)).tolist():
+        if not settled[index]:
+            check()
             kept[index] = True
-            by_cell[tuple(own[index])].append(points[index])
-    return kept
+            settled[tree.query_ball_point(places[index], reach)] = True
+    return np.flatnonzero(kept)

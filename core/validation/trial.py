@@ -16,12 +16,13 @@ from ..learning.learner import Learner
 from ..learning.model import Model
 from ..learning.training import Training
 from .camps import FOLDS, GAP, SHIFTS, Folds, hide_camps, hide_singly, square_side, within
-from .chance import chance_variance
+from .chance import Chance
 from .skill import Skill, SortedScores, bootstrap_blocks, pooled_skill
 
 SCHEMES = ("blocks", "leave_one_out")
 CELLS = 30_000
 CELLS_IN_ALL_FOLDS = 2_000_000  # whose ranks are kept
+NO_SCORE = -1e30
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # `map`, or a job's with local=True
 
@@ -45,6 +46,10 @@ class HeldOut(NamedTuple):
     @property
     def models(self) -> list[Model]:
         return [fold_map.model for fold_map in self.maps if fold_map.model is not None]
+
+    @property
+    def refusals(self) -> list[str]:
+        return [fold_map.refusal for fold_map in self.maps if fold_map.refusal]
 
 
 class Trial:
@@ -95,11 +100,15 @@ class Trial:
 
     def test(self, learner: Learner, mapper: Mapper = map, layers: Sequence[int] | None = None) -> HeldOut:
         """`layers` are the indices of those to learn from, by default all."""
+        return self.pool(self.fold_maps(learner, mapper, layers))
+
+    def fold_maps(self, learner: Learner, mapper: Mapper = map, layers: Sequence[int] | None = None) -> list[FoldMap]:
         learner.prepare(self.ground)
         training = self.training if layers is None else _with_layers(self.training, layers)
-        return self.pool(list(mapper(partial(self._refit, learner, training), range(len(self.folds.each)))))
+        return list(mapper(partial(self._refit, learner, training), range(len(self.folds.each))))
 
     def _refit(self, learner: Learner, training: Training, fold: int) -> FoldMap:
+        training.check()
         hidden, known = self.folds.each[fold]
         try:
             model = learner.fit(training.on_sample(known)).model.on(self.ground)
@@ -125,18 +134,36 @@ class Trial:
     def rank_by_chance(self, fold: int) -> FoldMap:
         return self.rank(fold, np.zeros(len(self.cells)), np.zeros(len(self.folds.each[fold].hidden)))
 
+    def spans(self, maps: Sequence[FoldMap]) -> tuple[np.ndarray, np.ndarray]:
+        """The hidden deposits of one fold after another, and their spans."""
+        hidden = np.concatenate([fold.hidden for fold in self.folds.each])
+        return hidden, np.concatenate([fold_map.spans for fold_map in maps], axis=1)
+
     def pool(self, maps: Sequence[FoldMap]) -> HeldOut:
         """The skill over every fold's map. Each deposit counts once, however many shifts hid it."""
         if not maps:
             return HeldOut(self.folds, maps, None)
-        hidden = np.concatenate([fold.hidden for fold in self.folds.each])
-        spans = np.concatenate([fold_map.spans for fold_map in maps], axis=1)
-        skill = pooled_skill(spans, hidden, self.blocks, self.raster_cells)
-        some_maps = maps[:: math.ceil(len(maps) / FOLDS)]
-        variance = np.mean([chance_variance(self.deposits, self.cells, each.cell_ranks) for each in some_maps])
+        hidden, spans = self.spans(maps)
+        chances = [
+            Chance.of(self.deposits, fold_map.hidden_ranks, self.cells, fold_map.cell_ranks, held_out=True)
+            for fold_map in maps[:: math.ceil(len(maps) / FOLDS)]
+        ]
+        variances, lowest, highest = np.transpose(chances)
+        chance = Chance(variances.mean(), lowest.min(), highest.max())
+        skill = pooled_skill(spans, hidden, self.blocks, self.raster_cells, chance)
         permissive = np.concatenate([fold_map.permissive_ranks for fold_map in maps])
-        permissive_auc = math.nan if np.isnan(permissive).all() else float(np.nanmean(permissive))
-        return HeldOut(self.folds, maps, skill._replace(chance_variance=float(variance), permissive_auc=permissive_auc))
+        if not np.isnan(permissive).all():
+            skill = skill._replace(permissive_auc=float(np.nanmean(permissive)))
+        return HeldOut(self.folds, maps, skill)
+
+    def fit_of(self, model: Model, training: Training) -> Skill:
+        """How well a model ranks the very deposits that it learned from, among the training's larger sample."""
+        model, names, areas = model.on(self.ground), training.names, training.sample.areas()
+        scores = SortedScores(scores_of(model, training.sample, names))
+        spans = scores.spans(scores_of(model, training.deposits, names), areas)
+        cells = self.ground.metres(training.sample.places)
+        chance = Chance.of(self.deposits, 1 - spans.mean(axis=0), cells, scores.cell_ranks(areas))
+        return pooled_skill(spans, np.arange(len(self.deposits)), self.blocks, self.raster_cells, chance)
 
 
 def scores_of(model: Model, batch: Batch, names: Sequence[str]) -> np.ndarray:
@@ -144,7 +171,7 @@ def scores_of(model: Model, batch: Batch, names: Sequence[str]) -> np.ndarray:
     batch, scores = model.select(batch, names), np.empty(batch.size, model.map_type)
     for start in range(0, batch.size, PIECE):
         scores[start : start + PIECE] = model.predict(batch.take(slice(start, start + PIECE)))[model.score]
-    return np.fmax(scores, np.finfo(scores.dtype).min, out=scores)
+    return np.fmax(scores, NO_SCORE, out=scores)
 
 
 def _with_layers(training: Training, layers: Sequence[int]) -> Training:

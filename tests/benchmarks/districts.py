@@ -120,7 +120,9 @@ def training_of(case, cache=None):
 
     def without_functions():
         training = study().training
-        return replace(training, scan=None, check=int, ground=replace(training.ground, overview=None, derived={}))
+        return replace(
+            training, scan=None, check=int, ground=replace(training.ground, overview=None, check=int, derived={})
+        )
 
     def overview(step):
         return cached(cache, f"{case}-overview-{step}", lambda: study().training.ground.overview(step))

@@ -5,14 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from ...errors import InputError
-from ...raster.crs import crs_name
-from ...raster.grid import Grid
+from ...raster.crs import crs_name, require_metres
+from ...raster.grid import Grid, bounds_of
 from ...raster.shapes import Points
 from ...wording import number
 
 
-def ground_of(points: Points) -> tuple[np.ndarray, Grid]:
+def positions_of(points: Points) -> tuple[np.ndarray, Grid]:
     """Rows of positions in metres, and a grid in the points' CRS whose `along_ground` measures between them."""
+    if not points.crs:
+        require_metres(points.name, bounds_of(points.xy))
     grid, furthest = Grid(0, 0, 1, 1, 1, 1, points.crs), np.abs(points.xy[:, 1]).max()
     if grid.units.kind == "geographic" and furthest * grid.units.radians > np.pi / 2 + 1e-9:
         raise InputError(

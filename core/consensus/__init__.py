@@ -1,0 +1,1 @@
+"""Several methods' maps in one: the mean of their area ranks."""
