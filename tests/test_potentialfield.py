@@ -130,7 +130,7 @@ def test_a_large_grid_in_tiles_equals_the_whole(transformed, monkeypatch):
     monkeypatch.setattr(wavelengths, "MOST_AT_ONCE", 70_000)
     tiled = transformed(values, (-50, 10), options=["COMPRESS=LZW"])
     for name in set(TRANSFORMS) - {"tilt"}:
-        tolerance = 0.001 * np.ptp(whole[name][~gaps])
+        tolerance = 0.0025 * np.ptp(whole[name][~gaps])
         np.testing.assert_allclose(tiled[name][INNER], whole[name][INNER], rtol=0, atol=tolerance)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Callable
 
@@ -99,4 +100,10 @@ class ArrayFile:
 def holds_raster(path: str) -> bool:
     path = path.partition(OPEN_OPTION)[0]
     with errors_ignored():
-        return "|layername=" not in path and gdal.IdentifyDriverEx(path, gdal.OF_RASTER) is not None
+        driver = None if "|layername=" in path else gdal.IdentifyDriverEx(path, gdal.OF_RASTER)
+        if driver is None or not driver.GetMetadataItem(gdal.DCAP_VECTOR):
+            return driver is not None
+        with suppress(RuntimeError):  # a GeoPackage may hold either kind
+            dataset = gdal.OpenEx(path, gdal.OF_RASTER)
+            return bool(dataset and (dataset.RasterCount or dataset.GetSubDatasets()))
+    return False

@@ -46,7 +46,10 @@ def classify(
     breaks = read_numbers(breaks, "break") if isinstance(breaks, str) else breaks
     _check(method, len(breaks) + 1 if len(breaks) else classes, breaks)
     with working(job, steps=2) as job:
-        source = require_measurements(as_band(job, raster, band))
+        source = as_band(job, raster, band)
+        if classes > 1 or method == "manual":  # one class is the ground that any map covers
+            require_measurements(source)
+        source = source.taken_as("continuous") if source.class_names else source
         survey = survey_stack(job, build_stack(job, continuous=[source], study_area=as_area(job, study_area)))
         ranges = Ranges(np.unique(_edges(source, survey, method, classes, breaks)))
         if method != "manual" and ranges.size < classes:
