@@ -186,6 +186,26 @@ def test_repeats_are_told_by_their_names(tmp_path):
     assert np.flatnonzero(as_samples(Job(), written(tmp_path, text)).controls == "duplicate").tolist() == [20, 21, 22]
 
 
+@pytest.mark.parametrize(
+    ("top", "bottom"),
+    [
+        (
+            "Client:,Acme,\n,Method,AQ250\n,Analyte,Cu\n,Unit,PPM\n,MDL,0.01\nSample,Type,\n",
+            "Pulp Duplicates,,\n104,Soil,2\nReference Materials,,\nDS11,,150\nBlanks,,\nB,,X\n",
+        ),
+        (
+            "Analyte Symbol,,Cu\nUnit Symbol,,ppm\nDetection Limit,,1\nAnalysis Method,,AR-ICP\n",
+            "104 Orig,,2\nGXR-1 Meas,,150\nMethod Blank,,< 1\n",
+        ),
+    ],
+)
+def test_controls_at_the_end_of_a_certificate(tmp_path, top, bottom):
+    rows = "".join(f"{100 + row},Soil,{row + 0.5}\n" for row in range(20))
+    imported = import_samples(written(tmp_path, top + rows + bottom))
+    assert imported.source.controls.tolist() == [""] * 20 + ["duplicate", "standard", "blank"]
+    assert (imported.assays["Cu"].unit, np.nanmax(imported.assays["Cu"].values)) == ("ppm", 19.5)
+
+
 def test_a_first_sample_with_a_word_is_no_header(tmp_path):
     with pytest.raises(InputError, match='row 1: the value "spilt"'):
         import_samples(written(tmp_path, "id,Cu\n,-\nA,spilt\nB,2\nC,3\n"))
@@ -213,6 +233,7 @@ def test_words_that_only_look_like_summaries_or_controls(tmp_path):
         ("Recovery as %", "", "%"),
         ("AT", "", ""),
         ("pH", "", ""),
+        ("Cu Error", "", ""),
         ("Cu_tier", "", ""),
     ],
 )

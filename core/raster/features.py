@@ -62,9 +62,11 @@ class Features:
     def cells(self, name: str) -> list[Any]:
         """A column as Python values, with None for an empty cell."""
         cells = self.values[self.field_named(name)]
-        if isinstance(cells, np.ndarray):
-            return np.where(cells == cells, cells, None).tolist() if cells.dtype.kind == "f" else cells.tolist()
-        return list(cells)
+        if not isinstance(cells, np.ndarray):
+            return list(cells)
+        objects = cells.astype(object)
+        objects[cells != cells] = None  # NaN
+        return objects.tolist()
 
     def texts(self, name: str) -> list[str]:
         """A column as people read it: codes by their names, 7.0 as 7, and no spaces at the ends."""

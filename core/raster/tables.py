@@ -16,7 +16,7 @@ from ..samples.columns import typed
 from ..samples.controls import HOLE_NAMES, SAMPLE_NAMES
 from ..samples.delimited import Cells, by_column, split_rows
 from ..samples.headings import UNIT_SUFFIX, element_of, usual_field
-from ..samples.sheet import Block, find_blocks
+from ..samples.sheet import Block, Heading, find_blocks
 from ..wording import counted, listed
 from .features import Features
 from .job import Job
@@ -133,7 +133,7 @@ def _alike(job: Job, file: str, blocks: list[tuple[str, Block]]) -> list[tuple[s
 
 def _joined(name: str, blocks: Sequence[tuple[str, Block]]) -> Features:
     """A unit from a header row goes into a field of its own, where it survives in any format."""
-    headings = {}
+    headings: dict[str, Heading] = {}
     spellings: dict[str, str] = {}
     texts: dict[str, list[str]] = {}
     done = 0

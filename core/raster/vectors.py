@@ -61,7 +61,15 @@ def needed_fields(available: Sequence[str], wanted: Sequence[str] | None) -> lis
     if wanted is None or not set(filter(None, wanted)) <= set(available):
         return list(available)
     places = [*coordinate_fields(available), *coordinate_fields(available, degrees=True)]
-    return [name for name in available if name in wanted or name in places or is_companion(name) or is_row_label(name)]
+    return [
+        name
+        for name in available
+        if name in wanted
+        or name in places
+        or is_companion(name)
+        or name.lower() in ("unit", "units")
+        or is_row_label(name)
+    ]
 
 
 def _coded_values(dataset: Any, layer: Any) -> dict[str, dict[Any, str]]:

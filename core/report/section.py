@@ -20,7 +20,7 @@ MOST_LABELS = 60
 
 def describe(section: Section) -> Report:
     assays, lengths = section.assays, np.linalg.norm(section.ends - section.starts, axis=1)
-    element, anomalous = f"{assays.unit} {assays.field}".strip(), _anomalous(section)
+    element, anomalous = f"{assays.unit} {assays.field}".strip(), section.anomalous
     (east, north), cutoff = section.line[-1] - section.line[0], number(section.cutoff)
     bearing = np.degrees(np.arctan2(east, north)) % 360
     kind = "the anomaly threshold" if section.is_threshold else "the cut-off"
@@ -45,10 +45,6 @@ def describe(section: Section) -> Report:
     return report
 
 
-def _anomalous(section: Section) -> np.ndarray:
-    return (section.assays.values >= section.cutoff) & ~section.assays.below_detection
-
-
 def _draw_section(section: Section, element: str, stretch: int, figure: Any) -> None:
     axes, cutoff = figure.subplots(), section.cutoff
     left, bottom, right, top = section.grid.bounds()
@@ -67,7 +63,7 @@ def _draw_section(section: Section, element: str, stretch: int, figure: Any) -> 
     for rows, colour, width, label in (
         (np.ones(len(sampled), bool), GREY, 0.5, "not sampled"),
         (sampled, "#39434d", 1.0, "sampled"),
-        (_anomalous(section), RED, 3.0, "anomalous sample"),
+        (section.anomalous, RED, 3.0, "anomalous sample"),
     ):
         breaks = np.full_like(section.starts[rows], np.nan)
         x, z = np.stack([section.starts[rows], section.ends[rows], breaks], axis=1).reshape(-1, 2).T

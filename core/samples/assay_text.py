@@ -34,7 +34,7 @@ class UnreadableText(ValueError):
 
 
 # Words are compared in lower case, without spaces and punctuation.
-_BELOW_WORDS = re.compile(r"bdl?|bld|dl|lo[dqr]|lld|[lm]dl|nd|notdetected|tr|trace|nil|belowdetection(limit)?")
+_BELOW_WORDS = re.compile(r"bdl?|bld|dl|lo[dqr]|lld|[lm]dl|nd|notdetected|tr|trace|nil|x|belowdetection(limit)?")
 _MISSING_WORDS = re.compile(
     r"|n[asr]|nan|null|none|in?s|nss|[ls]nr|missing|no(data|sample)|not(sampled|assayed|analy[sz]ed)"
     r"|insufficient(sample)?|value|div0|ref|num"  # The last four are spreadsheet errors, such as #VALUE!.

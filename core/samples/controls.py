@@ -12,7 +12,8 @@ from ..drilling.names import FROM_NAMES
 from .headings import squeezed, usual_field
 
 CONTROL_FIELD = "qaqc"
-SAMPLE_NAMES = (r"(field|client|lab)?samp(le)?(id|no|nr|num|number|name|code|description)?", r"id|muestra|amostra")
+SECTION_FIELD = "qc_section"
+SAMPLE_NAMES = (r"(field|client|lab)?samp(le)?(id|no|nr|num|numbers?|name|code|description)?", r"id|muestra|amostra")
 HOLE_NAMES = (
     r"(drill|bore|dh|bh|d|b)?hole(id|no|nr|num|number|name|code)?|(bh|dh|ddh)(id|no|name)?",
     r"sondeo|sondaje|furo|well(id|name)?",
@@ -20,11 +21,27 @@ HOLE_NAMES = (
 FEWEST_DISTINCT = 0.75  # of the rows
 
 _WORDS = {
-    "duplicate": ("duplicate", "dup", "dupl", "fdup", "pdup", "cdup", "ldup", "repeat", "replicate", "rep", "rpt"),
+    "duplicate": (
+        "duplicate",
+        "dup",
+        "dupl",
+        "fdup",
+        "pdup",
+        "cdup",
+        "ldup",
+        "repeat",
+        "replicate",
+        "rep",
+        "rpt",
+        "check",
+    ),
     "standard": ("standard", "std", "crm", "srm", "oreas", "gbm", "cdn", "amis", "reference material"),
     "blank": ("blank", "blk", "blnk"),
 }
-_KIND_FIELDS = re.compile(r"(qaqc|qc|control)(type|code|category)?|(samp|sample)?(type|category|class|kind)")
+# As part of a name, these mark a standard's measured and certified rows, and a sample that is listed again.
+_NAME_WORDS = {"duplicate": ("orig",), "standard": ("meas", "cert"), "blank": ()}
+_SECTIONS = re.compile(r"(\w+ )?(duplicates|repeats|replicates|checks|standards|reference materials|blanks):?", re.I)
+_KIND_FIELDS = re.compile(r"(qaqc|qc|control)(type|code|category|section)?|(samp|sample)?(type|category|class|kind)")
 
 
 def control_kinds(texts: Mapping[str, Sequence[Any]], rows: int) -> np.ndarray:
@@ -38,13 +55,18 @@ def control_kinds(texts: Mapping[str, Sequence[Any]], rows: int) -> np.ndarray:
     fields = (
         [stated] if stated else [field for field in texts if field == names or _KIND_FIELDS.fullmatch(squeezed(field))]
     )
-    for field in fields:
+    for field in sorted(fields, key=lambda field: field != SECTION_FIELD):  # later ones overrule
         for kind, words in _WORDS.items():
-            marked = rows_with(texts[field], words)
+            marked = rows_with(texts[field], words + _NAME_WORDS[kind] if field == names else words)
             # Where most samples are 'standard', or are named REP001 and so on, the word means something else.
-            if field == stated or len(marked) < rows / 2:
+            if field in (stated, SECTION_FIELD) or len(marked) < rows / 2:
                 kinds[marked] = kind
     return kinds
+
+
+def is_section(cell: str) -> bool:
+    """Whether it is a title such as 'Pulp Duplicates', under which a certificate lists its controls."""
+    return _SECTIONS.fullmatch(cell) is not None
 
 
 def repeats(names: Sequence[str], places: Sequence[Sequence[Any]]) -> list[int]:

@@ -45,6 +45,7 @@ _JOINED_UNIT = re.compile(r"(?<=[a-z\d])(?=(?:ppm|ppb|pct|gpt)(?![a-z])|%)", re.
 _COMPANION = re.compile(
     r"_(lim|unit|tier|prob|coord)$|(?<=^.{6})_uni$|(?<=^.{7})_(li|un)$|(?<=^.{8})_[lu]$"
 )  # a shapefile may have cut the name short
+_NO_RESULT = re.compile(r"±|\+/-|(?<![a-z])(error|err|sd|\d?sigma|lod|dl|limit|method|flag|ratio)$", re.IGNORECASE)
 
 _FRAME = r"(?:utm|mga|amg|gda|wgs|nad|itm|bng|grid|local|collar|point|pos|loc|coord|mid|orig|dec|dd|gps|\d)*"
 _AFTER = rf"(?:coordinate|coor?d?|degrees|deg|metres|meters|feet|ft|m|zone|z(?=\d))?{_FRAME}(?:m|ft|[ns])?"
@@ -77,7 +78,7 @@ def is_companion(heading: str) -> bool:
 def element_of(heading: str) -> str:
     """The symbol or formula in a heading such as 'CU_PPM', 'Gold (g/t)' or 'ME-ICP41 As'; or an empty string."""
     words = re.findall(r"[^\W_]+", _JOINED_UNIT.sub(" ", heading))
-    if not words or is_companion(heading):
+    if not words or is_companion(heading) or _NO_RESULT.search(heading):
         return ""
     has_unit = bool(unit_of(heading))
     # A method's code can start with another element, as in 'Au-ICP21 Pt', so later words come first.

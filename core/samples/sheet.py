@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from .assay_text import is_result
-from .controls import HOLE_NAMES, SAMPLE_NAMES
+from .controls import HOLE_NAMES, SAMPLE_NAMES, SECTION_FIELD, is_section
 from .delimited import Cells
 from .headings import coordinate_columns, distinct_names, element_of, is_unit, unit_of, usual_field
 from .summaries import is_caption, summary_rows
@@ -121,7 +121,7 @@ def _continues_header(row: list[str], numeric: list[int]) -> bool:
     """A row of units or methods, or a labelled row of limits. A first sample that was 'lost' is none."""
     cells = [row[column] for column in numeric if column and row[column].strip("-–")]
     if not cells:
-        return is_unit(row[0]) or set("".join(row)) in ({"-"}, {"–"})
+        return bool(usual_field(row[:1], SAMPLE_NAMES[0])) or is_unit(row[0]) or set("".join(row)) in ({"-"}, {"–"})
     if is_caption(next(filter(None, row))):
         return True
     if not all(map(_is_word, cells)):
@@ -175,12 +175,26 @@ def _block(cells: Cells, header: _Header, name: str, offset: int) -> Block:
     coordinates = coordinate_columns(texts)
     places = dict(zip(distinct_names(texts, coordinates[1] if coordinates else None), used))
     shown = ((row, reason, ", ".join(filter(None, cells.row(row)))) for row, reason in sorted(reasons.items()))
+    cells_by_field = {field: columns[index] for field, index in places.items()}
+    if "section" in others.values():
+        cells_by_field.setdefault(SECTION_FIELD, _sections(body, others))
     return Block(
         {field: headings[index] for field, index in places.items()},
-        {field: columns[index] for field, index in places.items()},
+        cells_by_field,
         places,
         [SetAside(offset + row + 1, reason, text[:120]) for row, reason, text in shown if text],
     )
+
+
+def _sections(body: Cells, others: dict[int, str]) -> list[str]:
+    """For each row that is kept, the title that it stands under. A repeated heading starts the samples again."""
+    sections, title = [], ""
+    for row, first_cell in enumerate(body.columns[0]):
+        if row not in others:
+            sections.append(title)
+        elif others[row] in ("section", "repeated heading"):
+            title = first_cell if others[row] == "section" else ""
+    return sections
 
 
 def _has_limits(row: list[str], header: _Header, index: int) -> bool:
@@ -228,7 +242,9 @@ def _why_no_sample(row: list[str], numeric: list[int], top: list[list[str]]) -> 
     filled = list(filter(None, row))
     if not filled:
         return "empty"
-    if row in top:
+    if len(filled) == 1 and is_section(row[0]):
+        return "section"
+    if (len(filled) == 1 and usual_field(filled, SAMPLE_NAMES[0])) or row in top:
         return "repeated heading"
     if not numeric or any(row[column] and not _is_word(row[column]) for column in numeric):
         return ""

@@ -20,7 +20,7 @@ _UNMISTAKABLE = re.compile(
 _SEARCH_WORDS = ("total", "subtotal", "mean", "average", "median", "minimum", "maximum", "limit", "detection", "unit")
 # These could be a rock's or a state's code, so they count only at the top or the bottom of a table.
 _AT_AN_END = re.compile(
-    r"sum|avg|variance|\d+(th)?percentile|lo[dqr]|[lmu]?dl|[lu]ld|[lu]detection|scheme|analyte(symbol)?|element|digestion"
+    r"sum|avg|variance|\d+(th)?percentile|lo[dqr]|[lmu]?dl|[lu]ld|[lu]detection|scheme|analyte(symbol)?|elements?|digestion"
 )
 # And these could name a mine, so there they count only beside another.
 _IN_COMPANY = re.compile(r"min|max|range|count|n|sd|cv|lower|upper")

@@ -102,6 +102,9 @@ class Samples:
     def _in_one_unit(self, assays: Assays) -> Assays:
         """Batches that were merged may differ in their unit. They are converted to the commonest."""
         texts = self._companion(assays.field, UNIT_SUFFIX)
+        if not texts and (shared := usual_field(list(self.features.columns), "units?")):  # as portable XRF gives it
+            texts = self.features.texts(shared)
+            texts = texts if all(map(unit_of, filter(None, set(texts)))) and not unit_of(assays.field) else []
         units = {text: unit_of(text) or text for text, _ in Counter(texts).most_common() if text}
         unit = next(iter(units.values()), unit_of(assays.field))
         if len(set(units.values())) < 2:

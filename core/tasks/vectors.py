@@ -157,7 +157,7 @@ def _weights(job: Job, features: Features, field: str) -> np.ndarray:
         raise InputError(f"Field '{field}' of '{features.name}' has no number above 0. Choose another for the weights.")
     if not known.all():
         job.warn(
-            f"'{features.name}' has {counted(np.sum(~known), 'deposit')} whose '{field}' is empty or 0. "
+            f"'{features.name}' has {counted(int(np.sum(~known)), 'deposit')} whose '{field}' is empty or 0. "
             f"Each counts as much as the smallest of the others, {number(weights[known].min())}."
         )
     return np.where(known, weights, weights[known].min())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,6 +38,7 @@ class Section(Result):
     job: Job
     features: Features  # a point for each interval near the line
     assays: Assays  # of those intervals
+    anomalous: np.ndarray
     cutoff: float
     is_threshold: bool
     starts: np.ndarray  # of those intervals, on the section
@@ -86,10 +88,7 @@ def drill_section(
         tops, toes = starts[[rows[0] for rows in holes]], ends[[rows[-1] for rows in holes]]
         middles, is_anomalous = (starts + ends) / 2, (assays.values >= least) & ~assays.below_detection
 
-        if width is None:
-            # A single hole, or a fan from one collar, has no spacing.
-            width = np.nan_to_num(usual_spacing(tops[:, :2]) / 2, nan=np.linalg.norm(toes - tops, axis=1).max())
-            width = float(max(width, np.median(np.linalg.norm(toes - tops, axis=1)) / 20))
+        width = width or _usual_width(tops, toes)
         if line is None:
             counted_in = is_anomalous if is_anomalous.any() else assays.sampled
             metal = np.where(counted_in, np.abs(assays.values) * (depths.bottoms - depths.tops) + 1e-12, 0)
@@ -114,30 +113,43 @@ def drill_section(
         parts = np.split(np.stack([first, last], axis=1), np.cumsum([len(rows) for rows in holes])[:-1])
         traces = {depths.names[depths.holes[rows[0]]]: part.reshape(-1, 2) for rows, part in zip(holes, parts)}
         grid, grades = _grid_grades(first, last, assays.values[near], list(traces.values()))
-        written = None if output is None else _write(job, grid, grades, RasterOutput(output, [assays.field]))
-
+        written = None
+        if output is not None:
+            written = _write(job, grid, grades, RasterOutput(os.fspath(output), [assays.field]))
         places = np.column_stack([along[near], middles[near, 2]])
-        tiers = np.where(assays.sampled, np.where(is_anomalous, "anomalous", "background"), None)[near].tolist()
-        added = {"along": places[:, 0], "elevation": places[:, 1], "offset": offsets[near], "tier": tiers}
-        points = replace(table.take(near), name="Section", geometries=points_wkb(places), geometry_type="Point", crs="")
-        points = points.with_columns({**dict.fromkeys(added, float), "tier": str}, added)
-        plan = tops[:, :2]
         return Section(
-            job,
-            points,
-            assays.take(near),
-            least,
-            cutoff is None,
-            first,
-            last,
-            traces,
-            vertices,
-            width,
-            plan,
-            grid,
-            grades,
-            written,
+            job=job,
+            features=_points(table.take(near), places, offsets[near], assays.sampled[near], is_anomalous[near]),
+            assays=assays.take(near),
+            anomalous=is_anomalous[near],
+            cutoff=least,
+            is_threshold=cutoff is None,
+            starts=first,
+            ends=last,
+            traces=traces,
+            line=vertices,
+            width=width,
+            plan=tops[:, :2],
+            grid=grid,
+            grades=grades,
+            written=written,
         )
+
+
+def _usual_width(tops: np.ndarray, toes: np.ndarray) -> float:
+    """A single hole, or a fan from one collar, has no spacing and is shown whole."""
+    lengths, spacing = np.linalg.norm(toes - tops, axis=1), usual_spacing(tops[:, :2])
+    return float(lengths.max() if math.isnan(spacing) else max(spacing / 2, np.median(lengths) / 20))
+
+
+def _points(
+    table: Features, places: np.ndarray, offsets: np.ndarray, sampled: np.ndarray, anomalous: np.ndarray
+) -> Features:
+    tiers = np.full(len(table), None)
+    tiers[sampled], tiers[anomalous] = "background", "anomalous"
+    numbers = {"along": places[:, 0], "elevation": places[:, 1], "offset": offsets}
+    points = replace(table, name="Section", geometries=points_wkb(places), geometry_type="Point", crs="")
+    return points.with_columns({**dict.fromkeys(numbers, float), "tier": str}, {**numbers, "tier": tiers.tolist()})
 
 
 def _vertices(job: Job, line: Vector, crs: str) -> np.ndarray:
@@ -169,7 +181,7 @@ def _grid_grades(
     gaps = np.diff(np.sort([trace[:, 0].mean() for trace in traces]))
     reach = max(REACH * np.quantile(gaps, 0.8) if len(gaps) else 0, (high - low).max() / 40, 1e-3)
     margin = np.array([reach, reach / 4])
-    left, bottom, right, top = *(low - margin), *(high + margin)
+    (left, bottom), (right, top) = (low - margin).tolist(), (high + margin).tolist()
     cell = math.sqrt((right - left) * (top - bottom) / CELLS)
     grid = Grid(left, top, cell, cell, math.ceil((right - left) / cell), math.ceil((top - bottom) / cell))
     places, owners = along_intervals(starts, ends, cell)

@@ -78,7 +78,8 @@ def intercepts(
             job.warn(f"Left out {counted(faulty, 'result')} of '{table.name}' without a hole or a length.")
         # An old method's '<1' says nothing of whether a sample makes a cut-off of 0.3.
         grades = np.where(assays.below_detection & (assays.values >= least), 0, assays.values)
-        holes, rows, overlapping = depths.by_hole(assays.sampled), [], []
+        holes, overlapping = depths.by_hole(assays.sampled), []
+        rows: list[dict[str, Any]] = []
         has_lines = "LineString" in table.geometry_type
         for hole in holes:
             job.check()
