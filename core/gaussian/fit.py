@@ -16,7 +16,6 @@ CELLS, GROUND_RATIO = 1500, 3
 LANDMARKS = 32  # among the deposits, and as many among the cells
 LEAST_EIGENVALUE = 0.01  # landmarks that are all but the same add nothing
 MOST_TRENDS, TREND_VARIANCE = 64, 3.0
-RAREST = 0.001  # of the training ground, which counts as unfamiliar
 
 
 def train_gaussian(training: Training, with_surroundings: bool) -> GaussianModel:
@@ -37,8 +36,7 @@ def train_gaussian(training: Training, with_surroundings: bool) -> GaussianModel
     model = GaussianModel(encoder, surroundings, kernels, posterior, training.unit_km2)
     if not training.ranks_only:
         ready = model if ground is None else model.on(ground)
-        familiarity = ready.familiarity(even_sample(training.sample, CELLS_FOR_SCORES))
-        model.posterior = posterior._replace(least_familiarity=0.999 * float(np.quantile(familiarity, RAREST)))
+        model.posterior = ready.accustomed_to(even_sample(training.sample, CELLS_FOR_SCORES))
     return model
 
 
@@ -71,8 +69,5 @@ def _posterior(
     fit = fit_logit(design, weights * examples.labels(), weights)
 
     to_design = block_diag(1, whitening, np.diag(trend_scales))
-    uncertainty = to_design.T @ np.linalg.solve(fit.hessian, to_design)
-    # The kernels' variance is added whole, so the part of it that the landmarks stand for must go.
-    of_landmarks = slice(1, 1 + len(landmarks))
-    uncertainty[of_landmarks, of_landmarks] -= whitening.T @ whitening
-    return Posterior(trended, fit.point @ to_design, uncertainty.round(9), 0.0)
+    spread = np.linalg.solve(np.linalg.cholesky(fit.hessian), to_design)
+    return Posterior(trended, fit.point @ to_design, spread.round(7), whitening.round(7))

@@ -19,24 +19,33 @@ from .blocks import BlockFeatures
 from .kernel import VARIANCE, Kernel
 from .surroundings import Surroundings
 
+RAREST = 0.001  # of the training ground, which counts as unfamiliar
 STANDS_OUT = 0.6  # the mean normal score of a feature that is worth a mention
 
 
 class Posterior(NamedTuple):
     """The score is effectsᵀu, and u = (1, the sum of the kernels at each landmark, the trend terms).
 
-    Its variance is the kernels' own plus uᵀ·uncertainty·u.
+    ‖spread·u‖² is the variance that comes from the effects. `whitening` gives the Nyström features, and what their
+    squares lack of the kernels' variance is what the landmarks don't explain.
     """
 
     trended: np.ndarray  # the features of the evidence that have trend terms
     effects: np.ndarray
-    uncertainty: np.ndarray
-    least_familiarity: float  # of all but the rarest training ground
+    spread: np.ndarray
+    whitening: np.ndarray
+    usual_unexplained: float = 0.0  # its median over the training ground
+    least_familiarity: float = 0.0  # of all but the rarest training ground
 
 
 def trend_terms(features: np.ndarray) -> np.ndarray:
     """x and |x|: a slope on either side of the median."""
     return np.vstack([features, np.abs(features)])
+
+
+def _squared_lengths(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    rows = product(matrix.astype(np.float32), columns)
+    return np.einsum("ij,ij->j", rows, rows)
 
 
 class _Resemblance(NamedTuple):
@@ -47,7 +56,12 @@ class _Resemblance(NamedTuple):
     surroundings: np.ndarray  # by landmark and block
     to_cells: Any  # a sparse matrix, by cell and block
 
+    def kernels(self) -> np.ndarray:
+        """Their sum, by landmark and cell."""
+        return self.evidence + (self.to_cells @ self.surroundings.T).T
+
     def familiarity(self) -> np.ndarray:
+        """Each cell's resemblance to its nearest landmarks."""
         return self.evidence.max(axis=0) + self.to_cells @ self.surroundings.max(axis=0)
 
 
@@ -108,17 +122,26 @@ class GaussianModel(ScoringModel):
         return scores + cells.to_cells @ weighted_sum(self._landmark_effects, cells.surroundings)
 
     def _variance(self, cells: _Resemblance) -> np.ndarray:
-        kernels = cells.evidence + (cells.to_cells @ cells.surroundings.T).T
-        terms = np.vstack([np.ones(kernels.shape[1]), kernels, trend_terms(cells.features[self.posterior.trended])])
-        variance = VARIANCE * len(self.kernels) + (terms * product(self.posterior.uncertainty, terms)).sum(axis=0)
-        return np.maximum(variance, 0)
+        """Landmarks leave much unexplained even on the training ground, where the fit absorbs it. The excess counts."""
+        kernels, posterior = cells.kernels(), self.posterior
+        terms = np.vstack([np.ones_like(kernels[0]), kernels, trend_terms(cells.features[posterior.trended])])
+        excess = np.maximum(self._unexplained(kernels) - posterior.usual_unexplained, 0)
+        return _squared_lengths(posterior.spread, terms) + excess
+
+    def _unexplained(self, kernels: np.ndarray) -> np.ndarray:
+        return VARIANCE * len(self.kernels) - _squared_lengths(self.posterior.whitening, kernels)
 
     def score_piece(self, piece: Batch) -> np.ndarray:
         return self._score(self._resemblance(piece))
 
-    def familiarity(self, batch: Batch) -> np.ndarray:
-        """Each cell's resemblance to its nearest landmarks."""
-        return np.concatenate([self._resemblance(piece).familiarity() for piece in self.pieces(batch)])
+    def accustomed_to(self, ground: Batch) -> Posterior:
+        """The posterior, with what is usual for that sample of the training ground."""
+        parts = map(self._resemblance, self.pieces(ground))
+        unexplained, familiarity = np.hstack(
+            [(self._unexplained(part.kernels()), part.familiarity()) for part in parts]
+        )
+        least = 0.999 * float(np.quantile(familiarity, RAREST))  # clear of ground that ties with it
+        return self.posterior._replace(usual_unexplained=float(np.median(unexplained)), least_familiarity=least)
 
     def predict(self, batch: Batch, wanted: Collection[str] = ()) -> dict[str, np.ndarray]:
         parts = [self._predict_piece(piece, wanted) for piece in self.pieces(batch)]
@@ -187,8 +210,14 @@ class GaussianModel(ScoringModel):
         if landmarks < 1 or not set(trended.tolist()) <= set(range(sizes[0])):
             raise ValueError("its effects don't match its landmarks and features")
         kernels = [Kernel.from_json(stored["kernels"][index], size, landmarks) for index, size in enumerate(sizes)]
-        effects, uncertainty = numbers(stored["effects"], terms), numbers(stored["uncertainty"], terms, terms)
-        posterior = Posterior(trended, effects, uncertainty, float(stored["least_familiarity"]))
+        posterior = Posterior(
+            trended,
+            numbers(stored["effects"], terms),
+            numbers(stored["spread"], len(stored["spread"]), terms),
+            numbers(stored["whitening"], len(stored["whitening"]), landmarks),
+            float(stored["usual_unexplained"]),
+            float(stored["least_familiarity"]),
+        )
         model = cls(encoder, surroundings, kernels, posterior, float(stored["unit_km2"]))
         model.load_calibration(stored)
         return model
