@@ -137,9 +137,8 @@ class GaussianModel(ScoringModel):
     def accustomed_to(self, ground: Batch) -> Posterior:
         """The posterior, with what is usual for that sample of the training ground."""
         parts = map(self._resemblance, self.pieces(ground))
-        unexplained, familiarity = np.hstack(
-            [(self._unexplained(part.kernels()), part.familiarity()) for part in parts]
-        )
+        measures = [(self._unexplained(part.kernels()), part.familiarity()) for part in parts]
+        unexplained, familiarity = np.hstack(measures)
         least = 0.999 * float(np.quantile(familiarity, RAREST))  # clear of ground that ties with it
         return self.posterior._replace(usual_unexplained=float(np.median(unexplained)), least_familiarity=least)
 
