@@ -65,6 +65,10 @@ class Model(ABC):
     def contributions(self, batch: Batch) -> np.ndarray:
         """How much each layer (rows) speaks for each cell (columns). Higher is better."""
 
+    def describe_surroundings(self, batch: Batch) -> list[str]:
+        """Per layer, what is unusual about the surroundings of those cells."""
+        return [""] * len(self.names)
+
     @abstractmethod
     def to_json(self) -> dict[str, Any]: ...
 

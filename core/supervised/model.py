@@ -63,10 +63,6 @@ class ScoringModel(Model):
     def predict(self, batch: Batch, wanted: Collection[str] = ()) -> dict[str, np.ndarray]:
         return {PROBABILITY: logistic(self.calibration.logit(self.scores(batch)))[0]}
 
-    def describe_surroundings(self, batch: Batch) -> list[str]:
-        """Per layer, what is unusual about the surroundings of those cells."""
-        return [""] * len(self.names)
-
     def to_json(self) -> dict[str, Any]:
         return {"unit_km2": self.unit_km2, "calibration": self.calibration._asdict(), "layers": self.encoder.to_json()}
 
