@@ -113,8 +113,12 @@ def main():
     parser.add_argument("--quick", action="store_true", help="only the large input, and only through Processing")
     parser.add_argument("--no-floor", action="store_true", help="it holds the results in memory")
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--cluster", action="store_true", help="compare a Dask cluster with threads, and nothing else")
     parser.add_argument("--measure", help=argparse.SUPPRESS)
     options = parser.parse_args()
+    if options.cluster:
+        importlib.import_module("cluster").main(Large(options.side), options.repeats)
+        return
     cases = all_cases()
     if options.measure:
         name, what, side, out = json.loads(options.measure)
