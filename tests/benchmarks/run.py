@@ -18,6 +18,7 @@ from data import Large, Small  # noqa: E402
 from harness import cancel_delay, floor, measure  # noqa: E402
 
 INTERFACES = ("processing", "qgis_process", "api")
+THREADS = "BENCHMARK_THREADS"
 LOADING = """
 import time
 from qgis.core import QgsApplication
@@ -114,8 +115,13 @@ def main():
     parser.add_argument("--no-floor", action="store_true", help="it holds the results in memory")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--cluster", action="store_true", help="compare a Dask cluster with threads, and nothing else")
+    parser.add_argument("--threads", type=int, help="as on a computer with that many cores, to see the memory")
     parser.add_argument("--measure", help=argparse.SUPPRESS)
     options = parser.parse_args()
+    if options.threads:
+        os.environ[THREADS] = str(options.threads)  # for the processes that measure
+    if THREADS in os.environ:
+        os.sched_getaffinity = lambda _: range(int(os.environ[THREADS]))
     if options.cluster:
         importlib.import_module("cluster").main(Large(options.side), options.repeats)
         return
