@@ -20,6 +20,7 @@ from qgis.PyQt.QtCore import QUrl
 
 from ..core.errors import InputError
 from ..core.raster.band import Band
+from ..core.raster.geosoft import refuse_geosoft
 from ..core.raster.job import Job
 from ..core.tasks.rasters import as_bands
 from ..core.wording import counted
@@ -117,6 +118,7 @@ class Inputs:
                     layer = QgsProcessingUtils.mapLayerFromString(str(item), self.context, True, hint)
             if layer is None or not layer.isValid():
                 source = item if layer is None else layer.publicSource()
+                refuse_geosoft(str(source))
                 raise InputError(f"Cannot open '{source}' for {self.label(name)}. It may be missing or damaged.")
             layers.append(layer)
         return layers

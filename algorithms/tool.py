@@ -11,9 +11,10 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.about import PLUGIN_FOLDER
 from ..core.errors import InputError
+from ..core.raster.geosoft import refuse_geosoft
 from . import parameters as p
 from .delimited import UNREADABLE, with_openable_tables
-from .inputs import Inputs
+from .inputs import LAYER_TYPES, Inputs, flattened
 from .manual import page_url
 from .run import SCHEDULER, Run, perform
 
@@ -112,6 +113,9 @@ def check_values(tool: Any, parameters: dict[str, Any], context: Any, qgis_check
             name = definition.name()
             if definition.type() == "enum" and definition.usesStaticStrings() and inputs.given(name):
                 parameters[name] = inputs.choices(name) if definition.allowMultiple() else inputs.choice(name)
+            for source in flattened(parameters.get(name)) if definition.type() in LAYER_TYPES else ():
+                if isinstance(source, str):
+                    refuse_geosoft(source)
     except InputError as error:
         return False, str(error)
     valid, message = qgis_check(parameters, context)

@@ -6,19 +6,21 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from distributed import LocalCluster
+from distributed import Client, LocalCluster
 from osgeo import gdal
 from qgis.core import QgsProcessingFeedback, QgsSettings
 from support import ROOT, read_raster, read_table
 
 from prospectivity.algorithms.provider import tool_classes
+from prospectivity.core.raster import writing
+from prospectivity.core.raster.cluster import Cluster
 from prospectivity.core.raster.job import Job
 
 
 @contextmanager
-def local_cluster(workers):
+def local_cluster(workers, **more):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    with LocalCluster(n_workers=workers, threads_per_worker=1, silence_logs=50, **options) as started:
+    with LocalCluster(n_workers=workers, threads_per_worker=1, silence_logs=50, **options, **more) as started:
         yield started
 
 
@@ -39,6 +41,43 @@ def test_results_equal_the_threaded_ones_even_if_a_worker_is_killed(district, cl
     for output in ("OUTPUT", "STD"):
         np.testing.assert_array_equal(read_raster(remote[output]), read_raster(threaded[output]))
     assert (remote["AUC"], remote["EXPECTED_DEPOSITS"]) == (threaded["AUC"], threaded["EXPECTED_DEPOSITS"])
+
+
+def test_workers_decode_each_tile_once_and_write_the_parts_of_a_mosaic(district, cluster, small_tiles, monkeypatch):
+    small_tiles()
+    packed = district.raster("packed", district.values, options=["COMPRESS=DEFLATE"])
+    expected, kept = district.posterior(CONTINUOUS=[packed], WEIGHTING="graded"), []
+
+    def tiles_kept():
+        from prospectivity.core.raster.cluster import _jobs
+
+        return [window for job in _jobs.values() for own in job.scratch.readers.values() for window in own._places]
+
+    with Client(cluster, set_as_default=False) as client:
+        release = Cluster.release
+
+        def look_then_release(executor):
+            kept.extend(client.run(tiles_kept).values())
+            release(executor)
+
+        monkeypatch.setattr(Cluster, "release", look_then_release)
+        monkeypatch.setattr(writing, "_create", None)  # this process writes no GeoTIFF
+        inputs = {"CONTINUOUS": [packed], "WEIGHTING": "graded", "OUTPUT": district.folder / "map.vrt"}
+        np.testing.assert_array_equal(district.posterior(**inputs, SCHEDULER=cluster.scheduler_address), expected)
+        assert not any(client.run(tiles_kept).values())
+    assert len(list((district.folder / "map.vrt.parts").iterdir())) == len(set().union(*kept)) == 15
+    assert sum(map(len, kept)) < 30  # an idle worker may take on a few of the other's
+
+
+@pytest.mark.parametrize(("part", "message"), [("scheduler", "was lost"), ("workers", "no workers left")])
+def test_losing_the_cluster_ends_the_run(district, small_tiles, monkeypatch, part, message):
+    small_tiles()
+    monkeypatch.setattr("prospectivity.core.raster.cluster.PATIENCE_IN_A_RUN", 1)
+    with local_cluster(1, processes=False, protocol="tcp") as doomed:
+        feedback, victims = QgsProcessingFeedback(), [doomed.scheduler if part == "scheduler" else doomed.workers[0]]
+        feedback.progressChanged.connect(lambda progress: victims and doomed.sync(victims.pop().close))
+        inputs = district.inputs(SCHEDULER=doomed.scheduler_address, feedback=feedback)
+        district.run.fails(message, "weightsofevidence", **inputs)
 
 
 def test_a_file_that_workers_cannot_see(district, cluster):

@@ -1,12 +1,15 @@
 """Whatever goes wrong, the message names the cause and nothing is lost."""
 
+import importlib
 import os
 import resource
 import shutil
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,6 +17,9 @@ from osgeo import gdal
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingFeedback, QgsRasterLayer
 from support import PLUGINS, box, profile_with, read_raster, read_table, read_text, write_features
 
+from prospectivity.core.errors import MissingLibrary
+from prospectivity.core.raster.grid import Grid
+from prospectivity.core.raster.job import Job
 from prospectivity.core.raster.staging import PREFIX
 
 EARLIER = b"an earlier result"
@@ -161,6 +167,37 @@ def test_other_output_formats(district, suffix):
 def test_a_format_that_would_lose_the_values_is_refused(district, suffix):
     inputs = district.inputs(OUTPUT=district.folder / f"map.{suffix}")
     district.run.fails(r"\.tif|not supported", "weightsofevidence", **inputs)
+
+
+def test_a_mosaic_is_replaced_with_all_its_parts_unless_one_is_an_input(district, small_tiles):
+    mosaic, parts = district.folder / "map.vrt", district.folder / "map.vrt.parts"
+    expected = district.posterior()
+    small_tiles()
+    np.testing.assert_array_equal(district.posterior(OUTPUT=mosaic), expected)
+    small_tiles((64, 64))
+    np.testing.assert_array_equal(district.posterior(OUTPUT=mosaic), expected)
+    assert len(list(parts.iterdir())) == 4
+    district.run.fails("also an input", "classify", INPUT=parts / "0_0.tif", OUTPUT=mosaic)
+
+
+def test_many_threads_share_one_allowance_of_memory():
+    busy, most = set(), []
+
+    def task(window):
+        busy.add(window)
+        time.sleep(0.005)
+        most.append(len(busy))
+        busy.remove(window)
+
+    with Job(threads=16) as job:
+        list(job.map(task, job.tiles(Grid(0, 0, 1, 1, 2048, 2048), [SimpleNamespace(block=(256, 256))] * 60)))
+    assert 1 < max(most) <= 4
+
+
+def test_a_missing_scipy_is_named_with_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "scipy.ndimage", None)
+    with pytest.raises(MissingLibrary, match="pip install scipy"), Job() as job:
+        list(job.map(importlib.import_module, ["scipy.ndimage"]))
 
 
 def test_limits(district):

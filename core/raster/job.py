@@ -83,6 +83,7 @@ class Job:
         self._executor = executor
         self._in_flight = 2 * (workers or self.threads)
         self._tile_shape = tile_shape
+        self._bytes_per_cell = BYTES_PER_CELL  # of the latest tiles
         self._depth = 0
 
     def __enter__(self) -> Job:
@@ -145,7 +146,8 @@ class Job:
         """The shape that decodes the sources' blocks least often: squarish for tiled files, flat for striped ones."""
         if self._tile_shape:
             return self._tile_shape
-        affordable = WORKING_MEMORY // (self.threads * (BYTES_PER_CELL + BYTES_PER_LAYER * len(sources)))
+        self._bytes_per_cell = BYTES_PER_CELL + BYTES_PER_LAYER * len(sources)
+        affordable = WORKING_MEMORY // (self.threads * self._bytes_per_cell)
         cells = min(max(1 << affordable.bit_length() - 1, SMALLEST_TILE), LARGEST_TILE)
 
         def decodes(height: int) -> float:
@@ -169,13 +171,19 @@ class Job:
         if isinstance(executor, Cluster):
             results = executor.one_pass(partial(_run, task), items, self.check, self.warn)
         else:
-            in_flight = 2 * self.threads if executor is self._threads else self._in_flight
+            in_flight = self._affordable(items) if executor is self._threads else self._in_flight
             results = in_order((executor.submit(_run, task, item) for item in items), in_flight, self.check)
         with closing(results):
             for done, result in enumerate(results, 1):
                 self.progress.done = start + (end - start) * done / len(items)
                 self.feedback.progress(self.progress.done)
                 yield result
+
+    def _affordable(self, items: Sequence[Any]) -> int:
+        """Items in flight. Where even the smallest tiles would fill the memory, some threads stay idle."""
+        cells = items[0].height * items[0].width if items and isinstance(items[0], Window) else 1
+        at_once = max(WORKING_MEMORY // (cells * self._bytes_per_cell), 2)
+        return 2 * self.threads if at_once >= self.threads else at_once
 
 
 @contextmanager
