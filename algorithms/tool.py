@@ -25,7 +25,7 @@ GROUPS = {
     "treat": ("treat", "Treat evidence"),
     "methods": ("model", "Model"),
     "validate": ("validate", "Validate and target"),
-    "anomalies": ("anomalies", "Anomalies"),
+    "anomalies": ("anomalies", "Samples and anomalies"),
 }
 
 
