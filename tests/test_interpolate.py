@@ -1,12 +1,13 @@
-import sys
 
 import numpy as np
 import pytest
 import support
 from osgeo import gdal
+from planted_tails import write_csv
 from support import CELL, LEFT, TOP, read_raster, write_features, write_raster
 
 from prospectivity.core.gridding.coverage import sampled_ground
+from prospectivity.core.raster.band import open_bands
 
 SHAPE = 70, 90
 
@@ -111,7 +112,7 @@ def test_a_geographic_grid_measures_over_the_ground(gridded, tmp_path):
     assert np.ptp(columns) == pytest.approx(2 * np.ptp(rows), abs=2)
 
 
-def test_bad_input(gridded, monkeypatch):
+def test_bad_input(gridded):
     three = points([(1, 1), (9, 1), (5, 8)])
     gridded(three, ["1", "2", "lost"], fails='row 3: the value "lost"')
     gridded(three, ["NA", "", "NA"], fails="holds no result")
@@ -122,8 +123,9 @@ def test_bad_input(gridded, monkeypatch):
     gridded(three, [-1.37, 2.0, -0.21], fails="no logarithm", LOG=True)
     gridded(three[:2], [1.0, 2.0], fails="one line")
     gridded([support.box(1, 1, 2, 2)], [1.0], fails="not points")
-    monkeypatch.setitem(sys.modules, "scipy.spatial", None)
-    gridded(three, [1.0, 2.0, 3.0], fails="pip install scipy")
+    gridded(three, [1.0, 2.0, 3.0], fails="Only kriging", STD=True)
+    gridded(three, [1.0, 2.0, 3.0], fails="a variogram takes 10", METHOD="kriging")
+    gridded(three, [1.0, 2.0, 3.0], fails="needs SILL and RANGE", METHOD="kriging", RANGE=500)
 
 
 def test_the_reach_follows_the_local_spacing(run, tmp_path):
@@ -143,3 +145,29 @@ def test_a_survey_too_large_to_triangulate_keeps_its_lake():
     xy = xy[np.hypot(*(xy - 5000).T) > 600]
     coverage = sampled_ground(xy, lambda xy: xy.T, 10)
     assert coverage.holds(xy).all() and not coverage.holds(np.array([[5000, 5000], [5200, 5000], [-600, 5000]])).any()
+
+
+def test_each_band_has_its_unit_and_a_plain_table_serves(run, tmp_path):
+    source = write_csv(
+        tmp_path / "soil.csv", x=[LEFT, LEFT + 900, LEFT], y=[TOP, TOP, TOP - 900], Au_ppb=[1, 2, 3], Cu_pct=[4, 5, 6]
+    )
+    grid = write_raster(tmp_path / "grid.tif", np.ones((9, 9), np.uint8))
+    found = run("interpolate", INPUT=source, FIELD="Au;Cu", GRID=grid, REPORT=True)
+    assert [(band.name, band.unit) for band in open_bands(found["OUTPUT"])] == [("Au_ppb", "ppb"), ("Cu_pct", "%")]
+
+
+def test_samples_above_one_another_are_not_averaged_without_a_word(gridded, run, tmp_path):
+    grid = write_raster(tmp_path / "mine.tif", np.ones((9, 30), np.uint8), crs=None, transform=(995, 2, 0, 2009, 0, -2))
+    holes = support.ROOT / "tests" / "cases" / "assays" / "stacked_holes.csv"
+    run("interpolate", INPUT=holes, FIELD="Zn", GRID=grid, MAX_DISTANCE=10)
+    assert "averages their different elevations" in run.log
+
+    xy = np.random.default_rng(0).uniform(0, 60, (40, 2))
+    for repeats, warned in ((1, False), (5, True)):
+        depths = {"FROM": np.tile(np.arange(repeats) * 2.0, 40).tolist(), "Au": [1.0] * 40 * repeats}
+        samples = write_features(tmp_path / f"{repeats}.gpkg", points(np.repeat(xy, repeats, axis=0)), **depths)
+        run("interpolate", INPUT=samples, FIELD="Au", GRID=gridded.grid)
+        assert ("different elevations" in run.log) == warned
+    hillside = [f"POINT Z ({LEFT + 100 * x} {TOP - 100 * y} {50 * x})" for x, y in xy]
+    gridded(hillside, [1.0] * 40)
+    assert "different elevations" not in run.log

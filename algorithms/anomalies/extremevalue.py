@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.extremes.analysis import METHODS
+from ...core.report.anomaly_places import tier_symbols
 from ...core.tasks.anomalies.fields import read_cutoffs
 from ...core.tasks.anomalies.samples import extreme_value
 from .. import parameters as p
@@ -60,5 +61,5 @@ class ExtremeValue(Tool):
             axes=run.field_names("X_FIELD") + run.field_names("Y_FIELD"),
             job=run.job,
         )
-        run.write("OUTPUT", result.features)
+        run.write("OUTPUT", result.features, tier_symbols(result.features, result.tier_field))
         return conclude(run, result)

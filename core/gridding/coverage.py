@@ -8,17 +8,11 @@ from typing import Any, Callable
 
 import numpy as np
 
-from ..errors import require
-
 REACH_IN_SPACINGS = 1.5
 VOTERS = 9  # the nearest samples, whose median spacing a sample takes
 MOST_TRIANGULATED = 20_000
 
 Ground = Callable[[np.ndarray], Sequence[np.ndarray]]  # from map coordinates to axes in metres
-
-
-def spatial() -> Any:
-    return require("scipy.spatial", "gridding samples")
 
 
 @dataclass(frozen=True)
@@ -35,8 +29,10 @@ class SampledGround:
 
     @classmethod
     def of(cls, centres: np.ndarray, radii: np.ndarray) -> SampledGround:
+        from scipy.spatial import cKDTree
+
         longest = float(radii.max())
-        return cls(spatial().cKDTree(np.column_stack([centres, np.sqrt(longest**2 - radii**2)])), radii, longest)
+        return cls(cKDTree(np.column_stack([centres, np.sqrt(longest**2 - radii**2)])), radii, longest)
 
     def holds(self, places: np.ndarray) -> np.ndarray:
         return np.isfinite(self._nearest(places, self.longest)[0])
@@ -55,10 +51,12 @@ class SampledGround:
 
 def sampled_ground(xy: np.ndarray, ground: Ground, least: float) -> SampledGround | None:
     """Discs of 1.5 times the local spacing, and of `least` metres at least. None if the samples lie in one line."""
+    from scipy.spatial import Delaunay
+
     kept, square = _thinned(np.column_stack(ground(xy)), least)
     positions = np.column_stack(ground(xy[kept]))
     try:
-        triangles = spatial().Delaunay(xy[kept] - np.median(xy[kept], axis=0)).simplices
+        triangles = Delaunay(xy[kept] - np.median(xy[kept], axis=0)).simplices
     except RuntimeError:  # Qhull's error, which scipy 1.5 does not export
         return None
     radii = REACH_IN_SPACINGS * _local_spacings(positions, triangles)
@@ -70,11 +68,13 @@ def _local_spacings(positions: np.ndarray, triangles: np.ndarray) -> np.ndarray:
 
     On a survey along lines or down holes, that is the gap between them and not the step along them.
     """
+    from scipy.spatial import cKDTree
+
     corners = positions[triangles]
     longest_sides = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
     spacings = _medians(triangles.ravel(), np.repeat(longest_sides, 3), len(positions))
     # Stray samples and those on the rim have triangles that span unsampled ground. Their neighbours outvote them.
-    distances, voters = spatial().cKDTree(positions).query(positions, min(VOTERS, len(positions)))
+    distances, voters = cKDTree(positions).query(positions, min(VOTERS, len(positions)))
     voted = np.median(spacings[voters], axis=1)
     # Infill would outvote a regional sample beside it, which its own distance from its third neighbour prevents.
     isolation = np.sqrt(2) * distances[:, :4].max(axis=1)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from ..geometry.nearest import Locate
-from .coverage import spatial
 
 PAIRS_AT_ONCE = 1 << 16
 ON_SAMPLE = 1e-12  # m²; a cell centre this near takes the sample's value
@@ -30,9 +29,16 @@ class InverseDistance:
 
     @classmethod
     def of(
-        cls, positions: Sequence[np.ndarray], values: np.ndarray, reach: float, power: float, neighbours: int
+        cls, positions: np.ndarray, values: np.ndarray, reach: float, power: float, neighbours: int
     ) -> InverseDistance:
-        return cls(spatial().cKDTree(np.column_stack(positions)), values, reach, power, min(neighbours, len(values)))
+        from scipy.spatial import cKDTree
+
+        return cls(cKDTree(positions), values, reach, power, min(neighbours, len(values)))
+
+    def left_out(self, samples: np.ndarray) -> np.ndarray:
+        """The estimate at each of those samples from the others, however far they are."""
+        distances, nearest = self.tree.query(self.tree.data[samples], min(self.neighbours + 1, self.tree.n))
+        return np.average(self.values[nearest[:, 1:]], axis=1, weights=distances[:, 1:] ** -self.power)
 
     def blocks(self, locate: Locate, rows: np.ndarray, columns: np.ndarray, diagonal: float, side: int) -> np.ndarray:
         """The cells of the blocks with those corners. `diagonal` is at least that of the largest cell.

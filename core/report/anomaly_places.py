@@ -16,6 +16,7 @@ from ..extremes.finding import Finding
 from ..extremes.flagging import Flags
 from ..extremes.rule import TIERS
 from ..gridding.stacking import are_stacked
+from ..raster.crs import units_of
 from ..raster.features import Features
 from ..tasks.anomalies.samples import FlaggedSamples
 from ..tasks.samples import Samples
@@ -119,7 +120,7 @@ def views_of(result: FlaggedSamples) -> list[View]:
 
 def _plan_and_section(samples: Samples) -> list[View]:
     x, y, z = samples.xyz.T
-    if not are_stacked(samples.xyz):
+    if units_of(samples.features.crs).kind == "geographic" or not are_stacked(samples.xyz):
         return [View(WHERE, x, y)]
     plan = f"{WHERE} Samples of different elevations lie over each other in this plan, with the anomalies on top."
     across, label = (x, "Easting") if np.nanstd(x) > np.nanstd(y) else (y, "Northing")

@@ -22,7 +22,7 @@ from ...raster.grid import Window
 from ...raster.job import Job, working
 from ...raster.stack import Stack, build_stack
 from ...raster.survey import survey_stack
-from ...raster.writing import RasterOutput, RasterWriter, Written
+from ...raster.writing import RasterOutput, RasterWriter, Written, write_pass
 from ...wording import counted, number
 from ..rasters import FilePath, Raster, as_band, destination
 from ..vectors import AreaSource, as_area
@@ -85,13 +85,10 @@ def _write_tiers(
     job: Job, stack: Stack, rule: Rule, outputs: Sequence[RasterOutput]
 ) -> tuple[list[int], list[Written]]:
     task = partial(_flag_tile, stack, rule, len(outputs) > 1)
-    tiles, counts = job.tiles(stack.grid, stack.sources), np.zeros(len(TIERS), np.int64)
+    tiles = job.tiles(stack.grid, stack.sources)
     with ExitStack() as files:
         writers = [files.enter_context(RasterWriter(job, stack.grid, output, tiles)) for output in outputs]
-        for window, (tile_counts, results) in zip(tiles, job.map(task, tiles)):
-            counts += tile_counts
-            for writer, result in zip(writers, results):
-                writer.write(window, result)
+        counts = np.sum(list(write_pass(job, writers, task, tiles)), axis=0)
     return counts.tolist(), [writer.written for writer in writers]
 
 
@@ -113,7 +110,7 @@ def _fit_sample(job: Job, stack: Stack, subject: Subject, options: ThresholdOpti
         raise InputError(str(Refusal(subject, str(reason)))) from None
 
 
-def _flag_tile(stack: Stack, rule: Rule, with_probability: bool, window: Window) -> tuple[np.ndarray, list[np.ndarray]]:
+def _flag_tile(stack: Stack, rule: Rule, with_probability: bool, window: Window) -> tuple[list[np.ndarray], np.ndarray]:
     tile = stack.read(window)
     cells = tile.batch.layers[0]
     values = cells.floats(float)
@@ -123,4 +120,4 @@ def _flag_tile(stack: Stack, rule: Rule, with_probability: bool, window: Window)
     results = [tile.spread(tiers, NO_TIER)]
     if with_probability:
         results.append(tile.spread(rule.exceedance(values).astype(np.float32)))
-    return np.array([np.count_nonzero(tiers == tier) for tier in range(len(TIERS))]), results
+    return results, np.array([np.count_nonzero(tiers == tier) for tier in range(len(TIERS))])

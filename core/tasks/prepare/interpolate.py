@@ -3,47 +3,58 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, check_choice
 from ...gridding.coverage import SampledGround, sampled_ground
-from ...gridding.inverse_distance import InverseDistance
-from ...raster.areas import Mask, footprint
+from ...gridding.variogram import MODELS, Variogram
+from ...raster.areas import footprint
 from ...raster.costly import tiles_at_cost
 from ...raster.crs import crs_name
 from ...raster.features import Features
-from ...raster.grid import Grid, Window
+from ...raster.grid import Grid
 from ...raster.job import Job, working
 from ...raster.reach import cell_size, require_reach
-from ...raster.writing import RasterOutput, Written, write_tiles
+from ...raster.writing import RasterOutput, RasterWriter, Written, write_pass
 from ...wording import number
+from ..anomalies.fields import fields_named
 from ..rasters import FilePath, Raster, as_band, destination
 from ..result import Result
-from ..vectors import Table, as_features
+from ..samples import as_samples
+from ..vectors import Table
+from .estimators import Estimators, Gridding
 from .places import Places, sampled_places
+from .surfaces import Gridder, Surface
 
-BLOCK = 16  # cells along a side
+METHODS = ("idw", "kriging")
+VARIOGRAMS = ("auto", *MODELS)
 
 
 @dataclass(frozen=True)
 class Interpolated(Result):
     """Serves wherever a raster's path does."""
 
+    REPORT = "interpolation"
+
     job: Job
     written: Written
+    deviations: Written | None
+    elements: Sequence[Estimators]
+    method: str
+    log: bool
 
     def __fspath__(self) -> str:
         return self.written.path
 
-
-class _Surface(NamedTuple):
-    estimator: InverseDistance
-    coverage: SampledGround | None  # None where the estimator's own reach is the only limit
+    @property
+    def rmse(self) -> float:
+        """The first field's leave-one-out error, in its unit or as a natural logarithm."""
+        return self.elements[0].error(self.elements[0].by(self.method))
 
 
 def interpolate(
@@ -52,65 +63,106 @@ def interpolate(
     output: FilePath | None = None,
     *,
     fields: str | Sequence[str],
+    method: str = "idw",
     max_distance: float | None = None,
     log: bool = False,
     power: float = 2,
     neighbours: int = 12,
+    variogram: Variogram | str = "auto",
+    anisotropy: bool = False,
+    std: FilePath | None = None,
     name: str = "",
     job: Job | None = None,
 ) -> Interpolated:
-    """Grid points by inverse distance, Σ value/dᵖ ÷ Σ 1/dᵖ, with one band for each of `fields`.
+    """Grid points, with one band for each of `fields`. Samples at one spot are averaged first.
 
+    method: 'idw' for inverse distance, Σ value/dᵖ ÷ Σ 1/dᵖ with p = `power`; or 'kriging' for ordinary kriging.
     max_distance: in metres; cells with no sample this near are nodata. None gives each sample 1.5 times the spacing
         in its part of the survey.
     log: interpolate logarithms, which gives a geometric mean, still in the assays' unit.
-    power: p, of the inverse distance.
     neighbours: how many of the nearest samples each cell uses.
-
-    Samples at one spot are averaged first.
+    variogram: your own `Variogram`, or the model to fit: 'spherical', 'exponential', or 'auto' for the better.
+    anisotropy: fit a range that depends on direction.
+    std: where to write kriging's standard deviation, if anywhere. With `log` it is that of the natural logarithm.
     """
-    fields = [fields] if isinstance(fields, str) else list(dict.fromkeys(fields))
-    if not fields:
-        raise InputError("There is nothing to interpolate. Choose at least one field for the elements.")
+    _check_options(method, variogram, anisotropy, std)
     with working(job) as job:
-        band, features = as_band(job, grid), as_features(job, samples)
-        cells, mask = band.grid, footprint(band)
+        band, table = as_band(job, grid), as_samples(job, samples)
+        cells, mask, fields = band.grid, footprint(band), fields_named(table.features, fields)
+        if not fields:
+            raise InputError("There is nothing to interpolate. Choose at least one field for the elements.")
         if max_distance is not None:
             require_reach(cells, max_distance, "The maximum distance")
-        elements = sampled_places(job, features, fields, cells, log)
-        coverages = [None] * len(elements) if max_distance else _coverages(job, elements, cells)
-        surfaces = []
-        for places, coverage in zip(elements, coverages):
-            reach = coverage.longest if coverage else max_distance
-            _require_near_grid(features, places, cells, reach)
-            estimator = InverseDistance.of(cells.ground(places.xy), places.values, reach, power, neighbours)
-            surfaces.append(_Surface(estimator, coverage))
+        if isinstance(variogram, Variogram) and len(fields) > 1:
+            job.warn("The same variogram is used for every element. Run each alone to give it its own.")
+        places = sampled_places(job, table, fields, cells, log)
+        grounds = _sampled_ground(job, places, cells, max_distance)
+        elements, surfaces = [], []
+        for element, ground in zip(places, grounds):
+            job.check()
+            _require_near_grid(table.features, element, cells, ground.longest)
+            elements.append(
+                Estimators(element, cells, ground.longest, Gridding(power, neighbours, variogram, anisotropy))
+            )
+            surfaces.append(Surface(elements[-1].by(method), None if max_distance and method == "idw" else ground))
+            if method == "kriging":
+                job.info(f"The variogram of {element.field} is {elements[-1].kriging.variogram}.")
 
         names = [name] if name and len(fields) == 1 else [f"{name} {field}".strip() for field in fields]
-        raster = RasterOutput(destination(output, "interpolated"), names)
+        units = [{"unit": element.unit} if element.unit else {} for element in places]
+        outputs = [RasterOutput(destination(output, "interpolated"), names, band_metadata=units)]
+        if std:
+            names = [f"Standard deviation of {'ln ' if log else ''}{name}" for name in names]
+            outputs.append(RasterOutput(os.fspath(std), names, band_metadata=() if log else units))
         # Where there is a sample to every cell, each cell costs a search of its own.
-        pairs = len(surfaces) * neighbours * (2 + 30 * min(len(features) / (cells.width * cells.height), 1))
-        task = partial(_gridded, cells, surfaces, log, mask)
-        return Interpolated(job, write_tiles(job, cells, raster, task, tiles_at_cost(job, cells, [mask], pairs)))
+        density = min(len(table.features) / (cells.width * cells.height), 1)
+        cost = len(fields) * neighbours * (2 + 30 * density if method == "idw" else neighbours)
+        written = _write(job, Gridder(cells, mask, surfaces, log, bool(std)), outputs, cost)
+        return Interpolated(job, written[0], written[1] if std else None, elements, method, log)
 
 
-def _coverages(job: Job, elements: Sequence[Places], grid: Grid) -> list[SampledGround]:
+def _check_options(method: str, variogram: Variogram | str, anisotropy: bool, std: FilePath | None) -> None:
+    check_choice(method, METHODS)
+    if isinstance(variogram, str):
+        check_choice(variogram, VARIOGRAMS)
+    elif anisotropy:
+        raise InputError("Anisotropy is not fitted to your own variogram. Give its azimuth and ratio, or clear it.")
+    if method == "idw" and (std or anisotropy or isinstance(variogram, Variogram)):
+        raise InputError("Only kriging has a standard deviation, a variogram and anisotropy. Choose that method.")
+
+
+def _write(job: Job, gridder: Gridder, outputs: Sequence[RasterOutput], cost: float) -> list[Written]:
+    tiles = tiles_at_cost(job, gridder.grid, [gridder.mask], cost)
+    with ExitStack() as files:
+        writers = [files.enter_context(RasterWriter(job, gridder.grid, output, tiles)) for output in outputs]
+        for _ in write_pass(job, writers, gridder.tile, tiles):
+            pass
+    return [writer.written for writer in writers]
+
+
+def _sampled_ground(job: Job, elements: Sequence[Places], grid: Grid, reach: float | None) -> list[SampledGround]:
     """Elements that were assayed at the same places share theirs."""
-    by_places: dict[bytes, SampledGround] = {}
-    for places in elements:
-        job.check()
-        if places.xy.tobytes() in by_places:
-            continue
-        coverage = sampled_ground(places.xy, grid.ground, cell_size(grid))
-        if coverage is None:
-            raise InputError(
-                f"The samples of '{places.field}' lie in one line, so they show no spacing. Give a maximum distance."
-            )
-        shortest, longest = number(coverage.radii.min(), 2), number(coverage.longest, 2)
-        reach = shortest if shortest == longest else f"from {shortest} to {longest}"
-        job.info(f"A sample reaches {reach} m, by the local spacing. Cells that none reaches are nodata.")
-        by_places[places.xy.tobytes()] = coverage
-    return [by_places[places.xy.tobytes()] for places in elements]
+    by_places = {element.xy.tobytes(): element for element in elements}
+    grounds = {
+        key: SampledGround.of(element.positions, np.full(len(element.xy), reach))
+        if reach
+        else _by_spacing(job, element, grid)
+        for key, element in by_places.items()
+    }
+    return [grounds[element.xy.tobytes()] for element in elements]
+
+
+def _by_spacing(job: Job, places: Places, grid: Grid) -> SampledGround:
+    job.check()
+    ground = sampled_ground(places.xy, grid.ground, cell_size(grid))
+    if ground is None:
+        raise InputError(
+            f"The samples of '{places.field}' lie in one line, so they show no spacing. Give a maximum distance."
+        )
+    shortest, longest = number(ground.radii.min(), 2), number(ground.longest, 2)
+    reach = shortest if shortest == longest else f"from {shortest} to {longest}"
+    job.info(f"A sample reaches {reach} m, by the local spacing. Cells that none reaches are nodata.")
+    return ground
 
 
 def _require_near_grid(samples: Features, places: Places, grid: Grid, reach: float) -> None:
@@ -121,46 +173,3 @@ def _require_near_grid(samples: Features, places: Places, grid: Grid, reach: flo
             f"No sample of '{samples.name}' ({crs_name(samples.crs)}) lies within {number(reach)} m of the grid "
             f"({crs_name(grid.crs)}). Check the CRS of both, and that X and Y are not swapped."
         )
-
-
-def _gridded(grid: Grid, surfaces: Sequence[_Surface], log: bool, mask: Mask, window: Window) -> np.ndarray:
-    inside, bands = mask.inside(window), np.full((len(surfaces), *window.shape), np.nan, np.float32)
-    if inside.any():
-        for band, surface in zip(bands, surfaces):
-            values = _in_blocks(grid, surface, window)
-            np.copyto(band, np.exp(values) if log else values, where=inside)
-    return bands
-
-
-def _in_blocks(grid: Grid, surface: _Surface, window: Window) -> np.ndarray:
-    """Blocks are anchored to the grid, so that their sums are the same in any tiling."""
-    tops = np.arange(window.row // BLOCK * BLOCK, window.row + window.height, BLOCK)
-    lefts = np.arange(window.column // BLOCK * BLOCK, window.column + window.width, BLOCK)
-    rows, columns = np.repeat(tops, len(lefts)), np.tile(lefts, len(tops))
-    diagonal = math.hypot(*(float(sizes.max()) for sizes in grid.cell_metres))
-    covered = _covered(grid, surface.coverage, rows, columns, diagonal)
-    wanted = covered.any(axis=(1, 2))
-    blocks = np.full(covered.shape, np.nan)
-    if wanted.any():
-        blocks[wanted] = surface.estimator.blocks(grid.ground_of_cells, rows[wanted], columns[wanted], diagonal, BLOCK)
-    blocks[~covered] = np.nan
-    whole = Window(int(tops[0]), int(lefts[0]), len(tops) * BLOCK, len(lefts) * BLOCK)
-    values = blocks.reshape(len(tops), len(lefts), BLOCK, BLOCK).transpose(0, 2, 1, 3).reshape(whole.shape)
-    return values[window.within(whole)]
-
-
-def _covered(
-    grid: Grid, coverage: SampledGround | None, rows: np.ndarray, columns: np.ndarray, diagonal: float
-) -> np.ndarray:
-    """Which cells of the blocks with those corners some sample reaches. Only the rim is searched cell by cell."""
-    covered = np.ones((len(rows), BLOCK, BLOCK), bool)
-    if coverage:
-        middle, within = (BLOCK - 1) / 2, np.arange(BLOCK)
-        centres = np.column_stack(grid.ground_of_cells(rows + middle, columns + middle))
-        touched, filled = coverage.around(centres, middle * diagonal)
-        covered[~touched] = False
-        rim = touched & ~filled
-        axes = grid.ground_of_cells(rows[rim, None, None] + within[:, None], columns[rim, None, None] + within)
-        cells = np.stack(np.broadcast_arrays(*axes), axis=-1).reshape(-1, len(axes))
-        covered[rim] = coverage.holds(cells).reshape(-1, BLOCK, BLOCK)
-    return covered

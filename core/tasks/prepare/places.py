@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
+from ...drilling.names import FROM_NAMES
 from ...errors import InputError
+from ...gridding.stacking import STEEPER_THAN_GROUND, are_stacked
 from ...raster.crs import crs_name
-from ...raster.features import Features
 from ...raster.grid import Grid
 from ...raster.job import Job
 from ...raster.shapes import POINT, Points
-from ...samples.assays import Assays, read_assays
-from ...wording import counted, listed, number
+from ...samples.assays import Assays
+from ...samples.headings import axis_columns, usual_field
+from ...wording import counted, number
+from ..samples import Samples
+
+MOSTLY_REPEATS = 1.5  # samples to a place: more than duplicates explain, so depths or fractions are being mixed
 
 
 class Places(NamedTuple):
@@ -23,27 +29,40 @@ class Places(NamedTuple):
     field: str
     unit: str
     xy: np.ndarray  # in the grid's CRS
+    positions: np.ndarray  # in metres
     values: np.ndarray  # the mean value or logarithm at each
 
 
-def sampled_places(job: Job, samples: Features, fields: Sequence[str], grid: Grid, log: bool) -> list[Places]:
-    shapes = samples.shapes()
+def sampled_places(job: Job, samples: Samples, fields: Sequence[str], grid: Grid, log: bool) -> list[Places]:
+    features = samples.features
+    shapes = features.shapes()
     if np.any(shapes.dimensions != POINT):
-        raise InputError(f"'{samples.name}' holds lines or polygons, not points. Run 'Centroids' on it first.")
+        raise InputError(f"'{features.name}' holds lines or polygons, not points. Run 'Centroids' on it first.")
     points = shapes.points()
-    xy = points.in_crs(grid.crs)
-    elements = []
-    for field in fields:
-        job.check()
-        if field not in samples.columns:
-            raise InputError(f"'{samples.name}' has no field '{field}'. It has {listed(list(samples.columns))}.")
-        assays = read_assays(samples.values[field], field)
-        job.info(assays.summary())
-        elements.append(_places(job, points, xy, assays, log))
+    xy = points.on(grid)
+    elements = [_places(job, points, xy, samples.assays(field), grid, log) for field in fields]
+    # On a section, where y is the elevation, samples down a hole rise by exactly their distance.
+    slope = STEEPER_THAN_GROUND if grid.crs else 1.1
+    if are_stacked(np.column_stack([*grid.ground(xy), _elevations(samples)[points.owners]]), slope):
+        job.warn(
+            f"Samples of '{features.name}' lie above one another, as in drill holes, and this plan averages their "
+            "different elevations. Filter the layer to one level, or draw a section with 'Drill section'."
+        )
     return elements
 
 
-def _places(job: Job, points: Points, xy: np.ndarray, assays: Assays, log: bool) -> Places:
+def _elevations(samples: Samples) -> np.ndarray:
+    """From the geometries, or else from a field of elevations or depths. NaN if there is none."""
+    elevations, fields = samples.xyz[:, 2], list(samples.features.columns)
+    candidates = [fields[index] for index in axis_columns(fields, "z")] + [usual_field(fields, *FROM_NAMES, "depth")]
+    for field in filter(None, candidates):
+        if not np.any(np.abs(elevations) > 0):
+            with suppress(InputError):  # It holds words.
+                elevations = samples.numbers(field)
+    return elevations
+
+
+def _places(job: Job, points: Points, xy: np.ndarray, assays: Assays, grid: Grid, log: bool) -> Places:
     """The points of a multipoint share one row of assays."""
     if not assays.sampled.any():
         raise InputError(f"The field '{assays.field}' of '{points.name}' holds no result. {assays.summary()}")
@@ -58,9 +77,11 @@ def _places(job: Job, points: Points, xy: np.ndarray, assays: Assays, log: bool)
     values = _logarithms(job, assays.field, assays.values[rows]) if log else assays.values[rows]
     places, place = np.unique(xy[usable, 0] + 1j * xy[usable, 1], return_inverse=True)
     if len(places) < len(values):
-        job.info(f"{counted(len(values), 'sample')} lie at {counted(len(places), 'place')}, and were averaged there.")
+        say = job.warn if len(values) > MOSTLY_REPEATS * len(places) else job.info
+        say(f"{counted(len(values), 'sample')} lie at {counted(len(places), 'place')}, and were averaged there.")
     means = np.bincount(place, values) / np.bincount(place)
-    return Places(assays.field, "", np.column_stack([places.real, places.imag]), means)
+    xy = np.column_stack([places.real, places.imag])
+    return Places(assays.field, assays.unit, xy, np.column_stack(grid.ground(xy)), means)
 
 
 def _logarithms(job: Job, field: str, values: np.ndarray) -> np.ndarray:
