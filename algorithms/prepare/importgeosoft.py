@@ -8,7 +8,6 @@ from qgis.core import QgsProcessingParameterCrs, QgsProcessingParameterFile
 from ...core.report import styles
 from ...core.tasks.prepare.importgeosoft import import_geosoft
 from .. import parameters as p
-from ..layers import wkt_of
 from ..run import Run
 from ..tool import Tool
 
@@ -37,7 +36,7 @@ class ImportGeosoft(Tool):
         yield p.raster_output("OUTPUT", "Imported grid", "With a cell centred on each node.")
 
     def execute(self, run: Run) -> dict[str, Any]:
-        crs = wkt_of(self.parameterAsCrs(run.parameters, "CRS", run.context))
+        crs = run.stated_crs("CRS")
         written = import_geosoft(run.text("INPUT"), run.path("OUTPUT"), crs=crs, name=run.text("NAME"), job=run.job)
         run.style("OUTPUT", written, styles.measurements(written, styles.COLD_TO_HOT))
         return {}

@@ -19,7 +19,6 @@ class PotentialField(Tool):
     TITLE = "Magnetic and gravity transforms"
     PAGE = "geophysics"
     TAGS = ("potential field", "rtp", "pole", "1vd", "derivative", "tilt", "analytic signal", "continuation", "tmi")
-    TILED = False  # every tile needs the whole survey's long wavelengths, which would cost more to send than to use
     HELP = """
         Turns a magnetic or gravity grid into maps of its sources and their edges.
 

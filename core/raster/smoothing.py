@@ -16,7 +16,7 @@ from .library import release_cache
 REACH = 4  # standard deviations
 BLOCKS_PER_DEVIATION = 6  # at least, where cells are pooled
 LARGEST_BLOCK = 512  # cells along a side
-READ_AT_ONCE = 512, 2048  # cells
+READ_AT_ONCE = 256, 2048  # cells
 WIDEST_HALO = 128  # cells; beyond it, pooling everything once costs less than reading every tile's surroundings
 MOST_HELD = 1 << 21  # blocks
 

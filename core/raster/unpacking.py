@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import tempfile
 import threading
-import uuid
 import weakref
-from functools import lru_cache
 from typing import Any, Callable
 
 import numpy as np
@@ -34,12 +32,11 @@ class Unpacked:
     """Made at the first read, and shared by all threads. Each worker of a cluster makes its own."""
 
     def __init__(self) -> None:
-        self._key = uuid.uuid4()
         self._file: Any = None
         self._bands: dict[int, tuple[int, np.dtype, int]] = {}  # where each starts, its type and its width
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpacked_of_worker, (self._key,)
+        return Unpacked, ()
 
     def read(
         self, index: int, window: Window, open_dataset: Callable[[], Any], check: Callable[[], None]
@@ -69,8 +66,3 @@ class Unpacked:
             self._bands[index] = start, values.dtype, width
         file.flush()
         self._file = file
-
-
-@lru_cache(maxsize=32)
-def _unpacked_of_worker(key: uuid.UUID) -> Unpacked:
-    return Unpacked()
