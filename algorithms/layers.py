@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
-    QgsFeature,
-    QgsFeatureRequest,
-    QgsProcessingFeatureSource,
     QgsProviderRegistry,
-    QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
-from ..core.errors import InputError
 from ..core.raster.crs import defined
 
 
@@ -37,23 +31,6 @@ def name_of(layer: Any) -> str:
 
 def _source_part(layer: Any, part: str) -> str:
     return plain(QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get(part)) or ""
-
-
-def features_of(source: Any, request: QgsFeatureRequest | None = None) -> Iterator[QgsFeature]:
-    """Invalid geometries included: rasterizing and measuring cope with them."""
-    request = request or QgsFeatureRequest()
-    if isinstance(source, QgsProcessingFeatureSource):
-        return source.getFeatures(request, QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks)
-    return source.getFeatures(request)
-
-
-def require_geometry(source: Any) -> None:
-    if source.wkbType() == QgsWkbTypes.Type.NoGeometry:
-        raise InputError(
-            f"'{source.sourceName()}' is a table without geometry. Add it as a delimited text layer with X and Y "
-            "fields, or run 'Create points layer from table'. Its first row must be the header, with no title above, "
-            "and X and Y must be plain numbers, without thousands separators."
-        )
 
 
 def plain(value: Any) -> Any:

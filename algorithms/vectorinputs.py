@@ -11,8 +11,8 @@ from qgis.core import QgsFeatureRequest, QgsProcessingFeatureSourceDefinition, Q
 from ..core.errors import InputError
 from ..core.raster.areas import Area
 from ..core.raster.features import Features
-from ..core.raster.shapes import Points, Shapes
-from ..core.tasks.vectors import as_area, as_deposits, as_shapes
+from ..core.raster.shapes import Points
+from ..core.tasks.vectors import as_area, as_deposits
 from ..core.wording import counted, listed
 from .delimited import UNREADABLE, lost_rows
 from .inputs import Inputs, flattened
@@ -64,9 +64,6 @@ class VectorInputs(Inputs):
         return replace(
             features, name=name_of(layer), crs=wkt_of(layer.crs()) or ("" if layer.isSpatial() else features.crs)
         )
-
-    def shapes(self, name: str) -> Shapes:
-        return as_shapes(self.job, self.features(name, []))
 
     def points(self, name: str) -> Points:
         return as_deposits(self.job, self.features(name))
