@@ -13,7 +13,7 @@ from ..core.raster.areas import Area
 from ..core.raster.features import Features
 from ..core.raster.shapes import Points
 from ..core.tasks.vectors import as_area, as_deposits
-from ..core.wording import counted, listed
+from ..core.wording import counted
 from .delimited import UNREADABLE, lost_rows
 from .inputs import Inputs, flattened
 from .layers import name_of, wkt_of
@@ -27,21 +27,6 @@ class VectorInputs(Inputs):
         if source is None:
             raise InputError(f"Choose a vector layer for {self.label(name)}.")
         return source
-
-    def field_index(self, source: Any, field: str) -> int:
-        index = source.fields().lookupField(field)
-        if index < 0:
-            names = listed(source.fields().names(), 30) or "none"
-            raise InputError(
-                f"'{source.sourceName()}' has no field '{field}'. It has {names}. "
-                "If those are not your headings, remove any title above them, and check the separator."
-            )
-        return index
-
-    def fields(self, source: Any, name: str) -> list[str]:
-        """As the layer spells them, each once. The command line separates several with semicolons."""
-        given = [part for item in flattened(self.value(name)) for part in str(item).split(";") if part]
-        return list(dict.fromkeys(source.fields().at(self.field_index(source, field)).name() for field in given))
 
     def field_names(self, name: str) -> list[str]:
         """As given, each once. The command line separates several with semicolons."""
