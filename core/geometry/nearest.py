@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Callable, NamedTuple
 
 import numpy as np
 
-LEAF = 8  # cells along the side of the smallest block
+LEAF, PLANAR_LEAF = 8, 16  # cells along the side of the smallest block
 PAIRS_AT_ONCE = 1 << 16
-LEAF_PAIRS_AT_ONCE = 1 << 10  # so that their cells stay in the processor's cache
+LEAF_PAIRS_AT_ONCE, PLANAR_LEAVES_AT_ONCE = 1 << 10, 1 << 9  # so that their cells stay in the processor's cache
 
 Locate = Callable[[np.ndarray, np.ndarray], Sequence[np.ndarray]]
 
@@ -57,25 +57,82 @@ class _Pairs(NamedTuple):
 def nearest_distances(
     lines: Lines, locate: Locate, shape: tuple[int, int], cell_size: tuple[float, float]
 ) -> np.ndarray:
-    """`locate(rows, columns)` gives cell centres, and `cell_size` is at least the largest cell's height and width.
+    """`locate(rows, columns)` gives cell centres, and `cell_size` is at least the largest cell's height and width."""
+    leaves = np.empty((-(-shape[0] // LEAF), LEAF, -(-shape[1] // LEAF), LEAF))
+    for pairs in _leaves(lines, locate, shape, cell_size, LEAF):
+        leaves[pairs.row // LEAF, :, pairs.column // LEAF] = _leaf_distances(lines, locate, pairs)
+    return leaves.reshape(len(leaves) * LEAF, -1)[: shape[0], : shape[1]]
 
-    Blocks are quartered again and again, each keeping only the segments that could be nearest somewhere inside it.
-    """
-    height, width = shape
-    leaves = np.empty((-(-height // LEAF), -(-width // LEAF), LEAF, LEAF))
-    count = len(lines.inverse_length2)
+
+def planar_distances(
+    lines: Lines, locate: Locate, shape: tuple[int, int], cell_size: tuple[float, float]
+) -> np.ndarray:
+    """The same in single precision and twice as quickly, where x grows along rows and y falls down columns evenly."""
+    side = PLANAR_LEAF
+    leaves = np.empty((-(-shape[0] // side), side, -(-shape[1] // side), side), np.float32)
+    for pairs in _leaves(lines, locate, shape, cell_size, side):
+        frames = _frames(
+            lines, pairs.segment, [np.repeat(axis, pairs.size) for axis in locate(pairs.row, pairs.column)]
+        )
+        starts, busiest_first = np.cumsum(pairs.size) - pairs.size, np.argsort(-pairs.size)
+        for first in range(0, len(starts), PLANAR_LEAVES_AT_ONCE):
+            blocks = busiest_first[first : first + PLANAR_LEAVES_AT_ONCE]
+            squares = _least_squares(frames, starts[blocks], pairs.size[blocks], cell_size)
+            leaves[pairs.row[blocks] // side, :, pairs.column[blocks] // side] = squares.transpose(2, 0, 1)
+    return np.sqrt(leaves, out=leaves).reshape(len(leaves) * side, -1)[: shape[0], : shape[1]]
+
+
+def _leaves(
+    lines: Lines, locate: Locate, shape: tuple[int, int], cell_size: tuple[float, float], leaf: int
+) -> Iterator[_Pairs]:
+    """Blocks are quartered again and again, each keeping only the segments that could be nearest somewhere in it."""
+    (height, width), count = shape, len(lines.inverse_length2)
     whole = _Pairs(np.zeros(1, np.intp), np.zeros(1, np.intp), np.array([count]), np.arange(count))
-    pending = [(whole, max(LEAF, 1 << (max(shape) - 1).bit_length()))]
+    pending = [(whole, max(leaf, 1 << (max(shape) - 1).bit_length()))]
     while pending:
         pairs, side = pending.pop()
         rows, columns = np.minimum(side, height - pairs.row) - 1, np.minimum(side, width - pairs.column) - 1
         centres = locate(pairs.row + rows / 2, pairs.column + columns / 2)
         pairs = _prune(lines, pairs, centres, np.hypot(rows * cell_size[0], columns * cell_size[1]) / 2)
-        if side > LEAF:
+        if side > leaf:
             pending += [(part, side // 2) for part in _quarter(pairs, side // 2, shape).chunks(PAIRS_AT_ONCE)]
         else:
-            leaves[pairs.row // LEAF, pairs.column // LEAF] = _leaf_distances(lines, locate, pairs)
-    return leaves.transpose(0, 2, 1, 3).reshape(len(leaves) * LEAF, -1)[:height, :width]
+            yield pairs
+
+
+def _frames(lines: Lines, index: np.ndarray, origins: Sequence[np.ndarray]) -> np.ndarray:
+    """Each segment as seen from a leaf's first cell, where numbers are small enough for single precision.
+
+    Rows of its direction's x and y, how far along that it starts and ends, and how far aside it lies.
+    """
+    inverse_length = np.sqrt(lines.inverse_length2[index])
+    step_x, step_y = (axis[index] for axis in lines.step)
+    east, north = np.where(inverse_length > 0, step_x * inverse_length, 1), step_y * inverse_length
+    x, y = (axis[index] - origin for axis, origin in zip(lines.start, origins))
+    start = x * east + y * north
+    return np.array([east, north, start, start + step_x * east + step_y * north, y * east - x * north], np.float32)
+
+
+def _least_squares(
+    frames: np.ndarray, starts: np.ndarray, sizes: np.ndarray, cell_size: tuple[float, float]
+) -> np.ndarray:
+    """Squared distances by row, column and leaf. Leaves come busiest first, so those with an nth segment lead."""
+    within = np.arange(PLANAR_LEAF, dtype=np.float32)
+    x, y = within[:, None] * np.float32(cell_size[1]), within[:, None, None] * np.float32(-cell_size[0])
+    least = np.full((PLANAR_LEAF, PLANAR_LEAF, len(starts)), np.inf, np.float32)
+    for rank in range(sizes[0]):
+        count = np.count_nonzero(sizes > rank)
+        east, north, start, end, aside = frames.take(starts[:count] + rank, axis=1)
+        along = x * east + y * north
+        beyond = np.maximum(along, start)
+        np.minimum(beyond, end, out=beyond)
+        beyond -= along
+        beyond *= beyond
+        across = np.add(aside + x * north, y * -east, out=along)
+        across *= across
+        beyond += across
+        np.minimum(least[..., :count], beyond, out=least[..., :count])
+    return least
 
 
 def _dot(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> np.ndarray:
@@ -88,19 +145,25 @@ def _prune(lines: Lines, pairs: _Pairs, centres: Sequence[np.ndarray], radius: n
 
     A segment is dropped where that plane lies above the most that the centre's nearest segment can be away.
     """
-    block = np.repeat(np.arange(len(pairs.size)), pairs.size)
-    starts = np.cumsum(pairs.size) - pairs.size
-    offsets = lines.offsets(pairs.segment, [axis[block] for axis in centres])
+
+    def by_pair(by_block: np.ndarray) -> np.ndarray:
+        return np.repeat(by_block, pairs.size)
+
+    block, starts = by_pair(np.arange(len(pairs.size))), np.cumsum(pairs.size) - pairs.size
+    offsets = lines.offsets(pairs.segment, [by_pair(axis) for axis in centres])
     distance = np.maximum(np.sqrt(_dot(offsets, offsets)), 1e-30)
     least = np.minimum.reduceat(distance, starts)
+    # Most are too far to matter in any direction.
+    near = np.flatnonzero(distance <= by_pair(least + 2 * radius))
+    block, distance = block[near], distance[near]
     winner = np.empty(len(starts), np.intp)
     ties = np.flatnonzero(distance == least[block])
     winner[block[ties]] = ties
-    gradient = [axis / distance for axis in offsets]
+    gradient = [axis[near] / distance for axis in offsets]
     turn = [axis - axis[winner][block] for axis in gradient]
     allowance = least + np.minimum(radius**2 / (2 * least), 2 * radius)
-    keep = distance <= allowance[block] + radius[block] * np.sqrt(_dot(turn, turn))
-    return _Pairs(pairs.row, pairs.column, np.bincount(block[keep], minlength=len(starts)), pairs.segment[keep])
+    keep = np.flatnonzero(distance <= allowance[block] + radius[block] * np.sqrt(_dot(turn, turn)))
+    return _Pairs(pairs.row, pairs.column, np.bincount(block[keep], minlength=len(starts)), pairs.segment[near[keep]])
 
 
 def _quarter(pairs: _Pairs, side: int, shape: tuple[int, int]) -> _Pairs:

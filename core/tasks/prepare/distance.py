@@ -9,7 +9,7 @@ from typing import Callable
 import numpy as np
 
 from ...errors import InputError
-from ...geometry.nearest import Lines, nearest_distances
+from ...geometry.nearest import PLANAR_LEAF, Lines, nearest_distances, planar_distances
 from ...geometry.parts import POINT, POLYGON
 from ...geometry.segments import subdivide, within_strike
 from ...raster.areas import Mask, footprint
@@ -162,20 +162,30 @@ def _cell_centres(cells: ChosenCells, silhouettes: np.ndarray, window: Window) -
 def _distances(
     grid: Grid, lines: Callable[[Window], Lines], filled: Mask | None, mask: Mask, window: Window
 ) -> np.ndarray:
-    def locate(rows: np.ndarray, columns: np.ndarray) -> list[np.ndarray]:
-        return list(grid.ground_of_cells(rows + window.row, columns + window.column))
-
     outside = ~mask.inside(window)
-    at_zero = np.False_ if filled is None else filled.inside(window)
-    if np.all(outside | at_zero):
+    at_zero = None if filled is None else filled.inside(window)
+    if np.all(outside if at_zero is None else outside | at_zero):
         values = np.zeros(window.shape, np.float32)
     else:
-        height, width = (float(sizes[window.row : window.row + window.height].max()) for sizes in grid.cell_metres)
-        values = nearest_distances(lines(window), locate, window.shape, (height, width))
-        values = grid.along_ground(values).astype(np.float32, copy=False)
-    np.copyto(values, 0, where=at_zero)
-    np.copyto(values, np.nan, where=outside)
+        values = _measured(grid, lines(window), window)
+    if at_zero is not None:
+        np.copyto(values, 0, where=at_zero)
+    if outside.any():
+        np.copyto(values, np.nan, where=outside)
     return values
+
+
+def _measured(grid: Grid, lines: Lines, window: Window) -> np.ndarray:
+    # Leaves that are anchored to the grid round alike whatever the tiling.
+    above, before = window.row % PLANAR_LEAF, window.column % PLANAR_LEAF
+
+    def locate(rows: np.ndarray, columns: np.ndarray) -> list[np.ndarray]:
+        return list(grid.ground_of_cells(rows + (window.row - above), columns + (window.column - before)))
+
+    height, width = (float(sizes[window.row - above : window.row + window.height].max()) for sizes in grid.cell_metres)
+    measure = planar_distances if grid.is_planar else nearest_distances
+    straight = measure(lines, locate, (above + window.height, before + window.width), (height, width))
+    return grid.along_ground(straight[above:, before:]).astype(np.float32, copy=False)
 
 
 def _check_spread(job: Job, target: _Target, written: Written) -> None:
