@@ -301,3 +301,18 @@ def test_any_well_known_binary_is_read(order, export):
         "POLYGON ((0 0,0 1,1 1,0 0))",
         "POLYGON ((0 0,9 0,9 9,0 0),(5 1,7 1,7 3,5 1))",
     ]
+
+
+@pytest.mark.parametrize("crs", ["EPSG:32750", "EPSG:32751", WGS84])
+def test_bilinear_resampling_equals_gdals_around_gaps_too(tmp_path, crs):
+    random, grid = np.random.default_rng(0), Grid(LEFT - 730, TOP + 420, 83, 83, 150, 110, as_wkt("EPSG:32750"))
+    values = np.where(random.random((70, 90)) < 0.1, np.nan, random.random((70, 90))).astype("float32")
+    (x, y), size = moved([(LEFT, TOP)], grid.crs, crs)[0], 0.001 if crs == WGS84 else CELL
+    path = write_raster(tmp_path / "a.tif", values, np.nan, crs, (x, size, 0, y, 0, -size))
+    place = {"dstSRS": grid.crs, "outputBounds": grid.bounds(), "width": 150, "height": 110, "errorThreshold": 0}
+    expected = gdal.Warp("", path, format="MEM", resampleAlg="bilinear", **place).ReadAsArray()
+    reader, window = align(open_bands(path)[0], grid), Window(37, 45, 1, 1)
+    resampled = reader.read(grid.whole).floats()
+    assert np.mean(np.isnan(resampled) != np.isnan(expected)) < 0.001
+    assert np.nanmax(np.abs(resampled - expected)) < 0.01
+    np.testing.assert_array_equal(reader.read(window).floats(), resampled[window.within(grid.whole)])

@@ -12,6 +12,7 @@ from osgeo import gdal
 from ..counting.cells import Cells
 from ..geometry.wrapping import turns_onto
 from .band import Band
+from .bilinear import SourcePlaces
 from .crs import FINEST_METRES, crs_name, require_fitting, require_metres, same_crs, units_of
 from .grid import SAME_PLACE, Bounds, Grid, Window
 from .library import gdal_errors, wrap_array
@@ -127,6 +128,14 @@ class Warped:
         return self.band.read(part).floats()
 
     def _warp(self, window: Window) -> np.ndarray | None:
+        places = SourcePlaces.of(self.band, self.grid, window) if self.method == "bilinear" else None
+        if places is None:
+            return self._warp_by_gdal(window)
+        if places.needed().overlap(self.band.whole) is None:
+            return None
+        return places.resample(Shifted(self.band, 0, 0).read(places.needed()).floats())
+
+    def _warp_by_gdal(self, window: Window) -> np.ndarray | None:
         band, result = self.band, None
         wanted, units = self.grid.bounds_in(band.crs, window), units_of(band.crs or self.grid.crs)
         if wanted is None:
