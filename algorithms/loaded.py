@@ -92,13 +92,13 @@ class EarlierResults:
         if not self._layers:
             yield
             return
-        released = _in_main_thread(lambda: [_Released(*pair) for pair in self._layers if not sip.isdeleted(pair[0])])
+        released = in_main_thread(lambda: [_Released(*pair) for pair in self._layers if not sip.isdeleted(pair[0])])
         replaced = False
         try:
             yield
             replaced = True
         finally:
-            _in_main_thread(lambda: [layer.reopen(replaced) for layer in released])
+            in_main_thread(lambda: [layer.reopen(replaced) for layer in released])
 
 
 def _shows(layer: Any, destination: Destination) -> bool:
@@ -150,7 +150,7 @@ class _Errand(QObject):
                 self.outcome.set_exception(error)
 
 
-def _in_main_thread(work: Callable[[], Any]) -> Any:
+def in_main_thread(work: Callable[[], Any]) -> Any:
     """Runs go on in the background, but only the main thread may change the project's layers."""
     errand = _Errand(work)
     errand.asked.emit()

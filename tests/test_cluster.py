@@ -4,6 +4,7 @@ import os
 import socket
 from contextlib import contextmanager
 
+import dask
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
@@ -73,7 +74,8 @@ def test_workers_decode_each_tile_once_and_write_the_parts_of_a_mosaic(district,
 def test_losing_the_cluster_ends_the_run(district, small_tiles, monkeypatch, part, message):
     small_tiles()
     monkeypatch.setattr("prospectivity.core.raster.cluster.PATIENCE_IN_A_RUN", 1)
-    with local_cluster(1, processes=False, protocol="tcp") as doomed:
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "0.5s"})  # or a bereft worker lingers
+    with impatient, local_cluster(1, processes=False, protocol="tcp") as doomed:
         feedback, victims = QgsProcessingFeedback(), [doomed.scheduler if part == "scheduler" else doomed.workers[0]]
         feedback.progressChanged.connect(lambda progress: victims and doomed.sync(victims.pop().close))
         inputs = district.inputs(SCHEDULER=doomed.scheduler_address, feedback=feedback)

@@ -79,7 +79,7 @@ class Job:
         self.notes: list[str] = []  # what was logged, for the report
         self.warnings: list[str] = []
         self.bands_read: list[Band] = []
-        self._threads = ThreadPoolExecutor(self.threads, "prospectivity")
+        self._pools: dict[int, ThreadPoolExecutor] = {}  # by their number of threads
         self._executor = executor
         self._in_flight = 2 * (workers or self.threads)
         self._tile_shape = tile_shape
@@ -113,8 +113,8 @@ class Job:
 
     def _close_files(self) -> None:
         """Windows can't move or replace a file that is open. Each thread's handles go with the thread."""
-        self._threads.shutdown(cancel_futures=True)
-        self._threads = ThreadPoolExecutor(self.threads, "prospectivity")
+        while self._pools:
+            self._pools.popitem()[1].shutdown(cancel_futures=True)
         self.scratch.close()
         if isinstance(self._executor, Cluster):
             self._executor.release()
@@ -167,12 +167,16 @@ class Job:
         """
         items = list(items)
         start, end = self.progress.done, self.progress.next_step()
-        executor = self._threads if local or self._executor is None else self._executor
+        executor, in_flight = self._executor, self._in_flight
+        if local or executor is None:
+            threads = self._affordable(items)
+            executor = self._pools.setdefault(threads, ThreadPoolExecutor(threads, "prospectivity"))
+            in_flight = 2 * threads
         if isinstance(executor, Cluster):
             results = executor.one_pass(partial(_run, task), items, self.check, self.warn)
         else:
-            in_flight = self._affordable(items) if executor is self._threads else self._in_flight
-            results = in_order((executor.submit(_run, task, item) for item in items), in_flight, self.check)
+            submit = executor.submit
+            results = in_order((submit(_run, task, item) for item in items), in_flight, self.check)
         with closing(results):
             for done, result in enumerate(results, 1):
                 self.progress.done = start + (end - start) * done / len(items)
@@ -180,10 +184,18 @@ class Job:
                 yield result
 
     def _affordable(self, items: Sequence[Any]) -> int:
-        """Items in flight. Where even the smallest tiles would fill the memory, some threads stay idle."""
+        """Threads. Fewer, where even the smallest tiles would fill the memory: each keeps what it once used."""
         cells = items[0].height * items[0].width if items and isinstance(items[0], Window) else 1
-        at_once = max(WORKING_MEMORY // (cells * self._bytes_per_cell), 2)
-        return 2 * self.threads if at_once >= self.threads else at_once
+        return min(max(WORKING_MEMORY // (cells * self._bytes_per_cell), 2), self.threads)
+
+    @contextmanager
+    def at_most(self, threads: int) -> Iterator[None]:
+        """Fewer threads, for passes whose tiles take far more memory than their size suggests."""
+        usual, self.threads = self.threads, min(threads, self.threads)
+        try:
+            yield
+        finally:
+            self.threads = usual
 
 
 @contextmanager

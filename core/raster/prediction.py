@@ -24,7 +24,7 @@ from .lineage import inherited
 from .overview import ground_of
 from .stack import Stack, Tile
 from .survey import Survey
-from .writing import RasterOutput, RasterWriter, Written
+from .writing import RasterOutput, RasterWriter, Written, write_pass
 
 Results = tuple[str, ...]  # the model's results that make up one raster's bands
 Inspect = Callable[[Batch], Any]
@@ -93,11 +93,8 @@ def predict(
     inspected = []
     with ExitStack() as files:
         writers = {key: files.enter_context(RasterWriter(job, stack.grid, out, tiles)) for key, out in outputs.items()}
-        for window, (results, sums, seen) in zip(
-            tiles, job.map(partial(_predict_tile, stack, predictor, inspect), tiles)
-        ):
-            for names, writer in writers.items():
-                writer.write(window, [results[name] for name in names])
+        task = partial(_predict_tile, stack, predictor, list(outputs), inspect)
+        for sums, seen in write_pass(job, writers.values(), task, tiles):
             totals = [total + part for total, part in zip(totals, sums)]
             inspected += seen
 
@@ -120,8 +117,8 @@ def predict(
 
 
 def _predict_tile(
-    stack: Stack, predictor: _ByCell, inspect: Inspect | None, window: Window
-) -> tuple[dict[str, np.ndarray], list[Any], list[Any]]:
+    stack: Stack, predictor: _ByCell, outputs: list[Results], inspect: Inspect | None, window: Window
+) -> tuple[list[list[np.ndarray]], tuple[list[Any], list[Any]]]:
     tile = stack.read(window)
     batch = predictor.model.select(tile.batch, stack.names)
     if predictor.model.uses_places:
@@ -133,7 +130,7 @@ def _predict_tile(
     ]
     sums.append(area_where(results[UNFAMILIAR] > 0 if UNFAMILIAR in results else None, batch.weights))
     seen = [inspect(batch)] if inspect and batch.size else []
-    return {name: tile.spread(values) for name, values in results.items()}, sums, seen
+    return [[tile.spread(results[name]) for name in names] for names in outputs], (sums, seen)
 
 
 def _zones(tile: Tile) -> tuple[Any, Any]:
