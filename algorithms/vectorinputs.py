@@ -37,15 +37,20 @@ class VectorInputs(Inputs):
     def features(self, name: str, fields: Sequence[str] | None = None) -> Features:
         """The geometries, and at least these fields. None stands for all."""
         source, layer = self.source(name), self.layers(name)[0]
-        skips_invalid = self._skips_invalid(name)
-        features = None if self._is_part(name) else read_file(self.job, layer, fields, skips_invalid)
+        return self.features_of(layer, fields, source if self._is_part(name) else None, self._skips_invalid(name))
+
+    def features_of(
+        self, layer: Any, fields: Sequence[str] | None = None, source: Any = None, skips_invalid: bool = False
+    ) -> Features:
+        """`source` is the part of the layer that the user picked. None stands for all of it."""
+        features = read_file(self.job, layer, fields, skips_invalid) if source is None else None
         if features is None:
             if lost := lost_rows(layer):
                 self.job.warn(
                     f"QGIS could not read {counted(lost, 'row')} of '{name_of(layer)}'. {UNREADABLE} "
                     "A stray quote or mixed line ends also lose rows: give the file itself instead of the layer."
                 )
-            features = read_source(self.job, source, layer, fields, skips_invalid)
+            features = read_source(self.job, layer if source is None else source, layer, fields, skips_invalid)
         return replace(
             features, name=name_of(layer), crs=wkt_of(layer.crs()) or ("" if layer.isSpatial() else features.crs)
         )

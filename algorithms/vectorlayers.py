@@ -46,15 +46,16 @@ def read_file(job: Job, layer: Any, fields: Sequence[str] | None, skips_invalid:
 
 
 def read_source(job: Job, source: Any, layer: Any, fields: Sequence[str] | None, skips_invalid: bool) -> Features:
-    """`source` is Processing's view of the layer, with the user's selection, filter and limit."""
+    """`source` is the layer, or Processing's view of it with the user's selection, filter and limit."""
     names = source.fields().names()
     indices = [names.index(name) for name in needed_fields(names, fields)]
     request = QgsFeatureRequest().setSubsetOfAttributes(indices)
     cells: list[list[Any]] = [[] for _ in indices]
     geometries, invalid = [], 0
-    unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
+    is_view = isinstance(source, QgsProcessingFeatureSource)
+    unchecked = [QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks] if is_view else []
     # An error's traceback would keep the iterator open, and a few open ones block a GeoPackage's next reader.
-    with closing(source.getFeatures(request, unchecked)) as iterator:
+    with closing(source.getFeatures(request, *unchecked)) as iterator:
         for row, feature in enumerate(iterator):
             if row % ROWS_PER_CHECK == 0:
                 job.check()

@@ -66,7 +66,7 @@ def gridded(places: np.ndarray, grades: np.ndarray, x: np.ndarray, z: np.ndarray
     from scipy.spatial import cKDTree
 
     sampled, cell = ~np.isnan(grades), x[1] - x[0]
-    estimator = InverseDistance.of(places[sampled].T, grades[sampled], reach, POWER, NEIGHBOURS)
+    estimator = InverseDistance.of(places[sampled], grades[sampled], reach, POWER, NEIGHBOURS)
     tops, lefts = np.arange(0, len(z), BLOCK), np.arange(0, len(x), BLOCK)
 
     def locate(rows: np.ndarray, columns: np.ndarray) -> list[np.ndarray]:
