@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from html import escape
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +23,7 @@ from ..wording import distinct_numbers
 from .page import Plot
 from .plots import RED, literal, tidy
 from .styles import Style
+from .symbols import graded_symbols
 
 TIER_COLOURS = ("#c9ced4", "#f5a623", RED)
 WHERE = "Where the anomalies lie."
@@ -40,29 +40,7 @@ def tier_style(tail: Tail) -> Style:
 
 
 def tier_symbols(features: Features, field: str) -> str:
-    """QML that colours points or lines by tier, with the anomalies larger and on top. Empty for other layers."""
-    if "Point" in features.geometry_type:
-        kind, layer, colour_key, size_key, sizes = "marker", "SimpleMarker", "color", "size", (1.2, 1.9, 2.6)
-    elif "Line" in features.geometry_type:
-        kind, layer, colour_key, size_key, sizes = "line", "SimpleLine", "line_color", "line_width", (0.3, 0.8, 1.3)
-    else:
-        return ""
-    categories = "".join(
-        f'<category value="{tier}" label="{tier}" symbol="{rank}" render="true"/>'
-        for rank, tier in reversed(list(enumerate(TIERS)))
-    )
-    symbols = "".join(
-        f'<symbol name="{rank}" type="{kind}"><layer class="{layer}" pass="{rank}"><Option type="Map">'
-        f'<Option name="{colour_key}" value="{colour}" type="QString"/>'
-        f'<Option name="outline_color" value="{colour}" type="QString"/>'
-        f'<Option name="{size_key}" value="{size}" type="QString"/></Option></layer></symbol>'
-        for rank, (colour, size) in enumerate(zip(TIER_COLOURS, sizes))
-    )
-    return (
-        '<!DOCTYPE qgis>\n<qgis version="3.22.0" styleCategories="Symbology">'
-        f'<renderer-v2 type="categorizedSymbol" attr="{escape(field)}" symbollevels="1">'
-        f"<categories>{categories}</categories><symbols>{symbols}</symbols></renderer-v2></qgis>\n"
-    )
+    return graded_symbols(features, field, TIERS, TIER_COLOURS)
 
 
 class View(NamedTuple):
