@@ -20,7 +20,7 @@ def survey(count=400):
     random = np.random.default_rng(0)
     logs = random.normal(0, 1, (count, 1)) + random.normal(3, 0.2, (count, len(SYMBOLS)))
     logs[:, 3:6] += random.normal(0, 0.7, (count, 1))
-    logs[:12, :3] += 1.3
+    logs[:12, :3] += 2
     return logs
 
 

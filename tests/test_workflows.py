@@ -102,9 +102,11 @@ def outlines(path):
 
 def test_gold_anomalies_on_tellus(workflow, tellus, tmp_path):
     rows, places = tellus
-    samples = write_features(tmp_path / "tellus.gpkg", places, IRISH_GRID, Au=[row["Au"] for row in rows])
+    gold = [*(row["Au"] for row in rows), "1"]
+    samples = write_features(tmp_path / "tellus.gpkg", [*places, "POINT (0 0)"], IRISH_GRID, Au=gold)
     files = workflow("assay_anomalies", SAMPLES=samples, FIELD="Au", CELL_SIZE=200)
     flagged, polygons = outlines(files["Flagged samples"]), outlines(files["Anomaly polygons"])
+    assert gdal.Open(str(files["Gridded assays"])).GetGeoTransform()[0] > 170_000  # despite the stray sample
     anomalous = [point for point, row in flagged if row["Au_tier"] == "anomalous"]
     enclosed = sum(any(polygon.Intersects(point) for polygon, _ in polygons) for point in anomalous)
     assert enclosed > 0.85 * len(anomalous) > 20

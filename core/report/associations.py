@@ -73,8 +73,8 @@ def _meaning(components: Components, index: int, labels: Sequence[str]) -> str:
         leading = np.argsort(-signed)[:MOST_NAMED]
         return listed([labels[element] for element in leading if signed[element] >= signed.max() / 2])
 
-    share = percent(components.shares[index], 2)
-    return f"PC{index + 1}, with {share} of the variance, is high for {strongest(loadings)}, and low for {strongest(-loadings)}."
+    share, high, low = percent(components.shares[index], 2), strongest(loadings), strongest(-loadings)
+    return f"PC{index + 1}, with {share} of the variance, is high for {high}, and low for {low}."
 
 
 def _loadings(components: Components, kept: int) -> Table:

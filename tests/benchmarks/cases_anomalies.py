@@ -7,6 +7,8 @@ from prospectivity.core.extremes.analysis import ThresholdOptions, analyse
 from prospectivity.core.extremes.flagging import flag_assays
 from prospectivity.core.extremes.sample import Sample
 from prospectivity.core.samples.assays import read_assays
+from prospectivity.core.samples.headings import SYMBOLS
+from prospectivity.core.tasks.anomalies.associations import associations
 from prospectivity.core.tasks.anomalies.raster import extreme_value_raster
 
 PAPER_ROWS = 14_309
@@ -62,7 +64,32 @@ def raster_api(job, data, out):
     extreme_value_raster(data.measurements(1)[0], out / "anomalies.tif", job=job)
 
 
+def survey(data):
+    def make(path):
+        values = np.random.default_rng(0).lognormal(2, 1, (30, 20_000)).round(2)
+        planted_tails.write_csv(path, **dict(zip(SYMBOLS, np.where(values < 1, -1, values).tolist())))
+
+    return data.made("survey.csv", make)
+
+
+def associations_parameters(data, out):
+    return {"INPUT": survey(data), "PATHFINDERS": "As;Cu;Zn", "OUTPUT": out / "scores.gpkg"}
+
+
+@in_job
+def associations_api(job, data, out):
+    associations(survey(data), pathfinders=["As", "Cu", "Zn"], job=job).features.save(out / "scores.gpkg", job)
+
+
 CASES = [
+    Case(
+        "associations, 20,000 samples of 30 elements",
+        "associations",
+        associations_parameters,
+        associations_api,
+        floor=False,
+        sizes=("large",),
+    ),
     samples_case(PAPER_ROWS, "eqd", peers={"scipy's genpareto.fit": scipy_loop}),
     *(samples_case(rows) for rows in (10_000, 100_000, 1_000_000)),
     Case("extremevalueraster", "extremevalueraster", raster_parameters, raster_api),

@@ -1,7 +1,7 @@
 """Assays through an extreme-value threshold to anomaly polygons.
 
-Finds the value above which an element is anomalous, by extreme value theory, grids the samples and outlines the
-ground above that value. It follows a study of copper and gold on a drill section at Jiguanzui, China.
+Finds the value above which an element is anomalous, grids the samples and outlines the ground above that value. It
+follows a study of copper and gold on a drill section at Jiguanzui, China.
 
 It works in plan, or on a section: points without a CRS, with distance along the section and elevation in metres.
 
@@ -12,7 +12,14 @@ resampling before drilling.
 from .workflow import Workflow, p
 
 model = Workflow(__name__, "Assays to anomaly polygons", __doc__, page="workflows")
-model.input(p.features("SAMPLES", "Samples", "Points. Assays can stay as the laboratory wrote them.", [p.POINTS]))
+model.input(
+    p.features(
+        "SAMPLES",
+        "Samples",
+        "Points, or a table with x and y. Assays can stay as the laboratory wrote them.",
+        [p.ANY_TABLE],
+    )
+)
 model.input(p.field("FIELD", "Element", "The assay field, as numbers or text.", "SAMPLES"))
 model.input(
     p.number(
@@ -36,12 +43,12 @@ model.input(p.number("THRESHOLD", "Your own threshold", "In the assays' unit. Em
 model.stage("Find the threshold")
 model.step("threshold", "extremevalue", "Anomaly threshold", INPUT="@SAMPLES", FIELDS="@FIELD", THRESHOLD="@THRESHOLD")
 model.comment(
-    "The threshold comes from the samples, not from the grid, which smooths the tail away. Check the fit in the report."
+    "The threshold comes from the samples, not from the grid, which smooths the tail away. Check it in the report."
 )
 model.output("OUTPUT", "Flagged samples", "Every sample, with its tier.")
 model.output("REPORT", "Threshold report", "How the threshold was chosen, and how well the tail fits.")
-model.step("extent", "native:polygonfromlayerextent", "Extent of the samples", INPUT="@threshold.OUTPUT", ROUND_TO=0)
-model.step("grid", "studygrid", "Study grid", AREA="@extent.OUTPUT", CELL_SIZE="@CELL_SIZE")
+model.step("grid", "studygrid", "Study grid", AREA="@threshold.OUTPUT", CELL_SIZE="@CELL_SIZE")
+model.comment("The ground that the samples cover. A stray one, as at (0, 0), is named and left out.")
 
 model.stage("Grid and cut")
 model.step(

@@ -1,24 +1,31 @@
-"""Sample geochemistry through principal components and filters into modified weights of evidence.
+"""Sample geochemistry through log-ratios and filters into modified weights of evidence.
 
-Grids the elements of a geochemical survey, condenses them into their first principal component, splits that into a
-regional and a local part, and weighs both against the known deposits. It follows a study of gold and lake sediments
-in Nova Scotia.
+Scores each sample for the ore element and its pathfinders against the survey's other elements, grids the score, splits
+it into a regional and a local part, and weighs both against the known deposits, beside the survey's main association
+of elements. It follows a study of gold and lake sediments in Nova Scotia.
 
 Unsampled ground counts as missing, neither for nor against. Add your geological layers, such as distance to
 anticlines and contacts, so that the map has something to go on there.
 
-Read the components report first: the first component should be the association of elements that goes with the ore.
+The components report says which elements make up that association.
 """
 
 from .workflow import Workflow, p
 
 model = Workflow(__name__, "Geochemistry to modified weights", __doc__, page="workflows")
-model.input(p.features("SAMPLES", "Samples", "Points. Assays can stay as the laboratory wrote them.", [p.POINTS]))
+model.input(
+    p.features(
+        "SAMPLES",
+        "Samples",
+        "Points, or a table with x and y. Assays can stay as the laboratory wrote them.",
+        [p.ANY_TABLE],
+    )
+)
 model.input(
     p.field(
         "ELEMENTS",
         "Elements",
-        "Two or more assay fields: the ore element and its pathfinders.",
+        "Two or more assay fields: the ore element and its pathfinders. The other elements serve as their reference.",
         "SAMPLES",
         several=True,
     )
@@ -48,40 +55,26 @@ model.input(p.rasters("CONTINUOUS", "Other measurements", "Such as distance to a
 
 model.stage("Grid and condense the survey")
 model.step("grid", "studygrid", "Study grid", AREA="@AREA", CELL_SIZE="@CELL_SIZE")
-model.step(
-    "elements",
-    "interpolate",
-    "Grid the elements",
-    INPUT="@SAMPLES",
-    FIELD="@ELEMENTS",
-    GRID="@grid.OUTPUT",
-    MAX_DISTANCE="@MAX_DISTANCE",
-    LOG=True,
-)
+model.step("components", "associations", "Score the samples", INPUT="@SAMPLES", PATHFINDERS="@ELEMENTS")
 model.comment(
-    "One band per element, on logs so that one nugget does not swamp its neighbours. Unsampled ground stays nodata."
+    "Pathfinders rise together. As separate layers they would count one signal many times; one score counts it once. "
+    "Log-ratios keep dilution out of it."
 )
+model.output("REPORT", "Components report", "Which elements go together.")
+onto_grid = {"INPUT": "@components.OUTPUT", "GRID": "@grid.OUTPUT", "MAX_DISTANCE": "@MAX_DISTANCE"}
 model.step(
-    "components",
-    "principalcomponents",
-    "First component",
-    INPUTS="@elements.OUTPUT",
-    LOG=True,
-    COMPONENT=1,
-    NAME="Geochemistry",
+    "pathfinders", "interpolate", "Grid the pathfinder score", FIELD="pathfinder", NAME="Geochemistry", **onto_grid
 )
-model.comment(
-    "Pathfinders rise together. As separate layers they would count one signal many times; one component counts it "
-    "once. Change the component here if the ore is in another."
-)
-model.output("REPORT", "Components report", "Loadings and variance explained.")
+model.comment("Unsampled ground stays nodata.")
+model.step("association", "interpolate", "Grid the first component", FIELD="PC1", NAME="Main association", **onto_grid)
+model.comment("Usually the rock types. Add the field of another component here if the report shows the ore in it.")
 
 model.stage("Separate scales")
 model.step(
     "regional",
     "filter",
     "Low-pass: regional",
-    INPUT="@components.OUTPUT",
+    INPUT="@pathfinders.OUTPUT",
     RADIUS="@RADIUS",
     NAME="Regional geochemistry",
 )
@@ -90,7 +83,7 @@ model.step(
     "local",
     "filter",
     "High-pass: local",
-    INPUT="@components.OUTPUT",
+    INPUT="@pathfinders.OUTPUT",
     FILTER="highpass",
     RADIUS="@RADIUS",
     NAME="Local geochemistry",
@@ -103,7 +96,7 @@ model.step(
     "modifiedwofe",
     "Modified weights",
     CATEGORICAL="@CATEGORICAL",
-    CONTINUOUS=["@regional.OUTPUT", "@local.OUTPUT", "@CONTINUOUS"],
+    CONTINUOUS=["@regional.OUTPUT", "@local.OUTPUT", "@association.OUTPUT", "@CONTINUOUS"],
     DEPOSITS="@DEPOSITS",
     STUDY_AREA="@grid.OUTPUT",
 )

@@ -31,7 +31,7 @@ from .fields import fields_named
 
 FEWEST_SAMPLES = 10
 MOST_ELEMENTS = 200
-LEAST_MEASURED = 0.5  # of the samples; an element with fewer would be mostly invented
+LEAST_MEASURED = 0.25  # of the samples; an element with fewer would be mostly invented
 PATHFINDER_FIELD = "pathfinder"
 
 
@@ -174,14 +174,14 @@ def _usable(
             raise InputError(f"The pathfinder '{element.field}' has no two different results. Leave it out.")
     names = [element.field for element in kept]
     if sparse := [element.field for element in elements if element.field not in names]:
-        job.warn(f"Left out {listed(sparse, 30)}: constant, or below detection or missing in over half the samples.")
+        job.warn(f"Left out {listed(sparse, 30)}: constant, or below detection or missing in over 75 % of the samples.")
     if len(kept) < 2:
         raise InputError(
             f"Log-ratios take two elements or more, and '{features.name}' has {listed(names) or 'none'} with enough "
             "results. Choose the elements' fields."
         )
     assayed = np.mean([element.assayed for element in kept], axis=0)
-    rows = assayed >= LEAST_MEASURED
+    rows = assayed >= 0.5
     if incomplete := np.count_nonzero((assayed > 0) & ~rows):
         job.warn(f"Gave no scores to {counted(incomplete, 'sample')} with results for under half of the elements.")
     if rows.sum() < FEWEST_SAMPLES:

@@ -18,6 +18,7 @@ from ...extremes.resampling import resampled_interval
 from ...extremes.rule import NO_TIER, TIERS, Rule
 from ...extremes.sample import NoTail
 from ...numbers import as_stored
+from ...raster.evidence import require_measurements
 from ...raster.grid import Window
 from ...raster.job import Job, working
 from ...raster.stack import Stack, build_stack
@@ -64,7 +65,7 @@ def extreme_value_raster(
     """
     options = ThresholdOptions.implied(method, estimator, threshold, interval)
     with working(job, steps=2) as job:
-        band = as_band(job, raster)
+        band = require_measurements(as_band(job, raster))
         stack = build_stack(job, continuous=[band], study_area=as_area(job, study_area))
         subject = Subject(band.name, band.unit)
         tail, values = _fit_sample(job, stack, subject, options)
