@@ -47,7 +47,7 @@ class BufferClasses(Tool):
             cover=run.text("COVER"),
             classes=run.text("CLASSES"),
             distance=run.optional_number("DISTANCE"),
-            deposits=run.points("DEPOSITS") if run.given("DEPOSITS") else None,
+            deposits=run.features("DEPOSITS") if run.given("DEPOSITS") else None,
             apply=run.switch("APPLY"),
             name=run.text("NAME"),
             job=run.job,

@@ -39,7 +39,7 @@ class RegroupClasses(Tool):
             run.band("INPUT"),
             run.path("OUTPUT"),
             groups=run.text("GROUPS"),
-            deposits=run.points("DEPOSITS") if run.given("DEPOSITS") else None,
+            deposits=run.features("DEPOSITS") if run.given("DEPOSITS") else None,
             apply=run.switch("APPLY"),
             name=run.text("NAME"),
             job=run.job,

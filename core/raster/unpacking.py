@@ -5,7 +5,7 @@ from __future__ import annotations
 import tempfile
 import threading
 import weakref
-from typing import Any, Callable
+from typing import IO, Any, Callable
 
 import numpy as np
 
@@ -32,8 +32,7 @@ class Unpacked:
     """Made at the first read, and shared by all threads. Each worker of a cluster makes its own."""
 
     def __init__(self) -> None:
-        self._file: Any = None
-        self._bands: dict[int, tuple[int, np.dtype, int]] = {}  # where each starts, its type and its width
+        self._bands: dict[int, tuple[IO[bytes], np.dtype, int]] = {}  # each one's file, type and width
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Unpacked, ()
@@ -41,28 +40,32 @@ class Unpacked:
     def read(
         self, index: int, window: Window, open_dataset: Callable[[], Any], check: Callable[[], None]
     ) -> np.ndarray:
-        with _one_at_a_time:
-            if self._file is None:
-                self._unpack(open_dataset(), check)
-        start, dtype, width = self._bands[index]
-        rows = np.memmap(self._file, dtype, "r", start + window.row * width * dtype.itemsize, (window.height, width))
+        if index not in self._bands:
+            self._unpack(index, open_dataset, check)
+        file, dtype, width = self._bands[index]
+        rows = np.memmap(file, dtype, "r", window.row * width * dtype.itemsize, (window.height, width))
         return np.array(rows[:, window.column : window.column + window.width])
 
-    def _unpack(self, dataset: Any, check: Callable[[], None]) -> None:
+    def _unpack(self, index: int, open_dataset: Callable[[], Any], check: Callable[[], None]) -> None:
+        with _one_at_a_time:
+            if index in self._bands:  # another thread came first
+                return
+            dataset = open_dataset()
+            # Where one block holds all the bands, the others come at little cost while it is decoded.
+            together = dataset.GetMetadataItem("INTERLEAVE", "IMAGE_STRUCTURE") == "PIXEL"
+            for each in range(1, dataset.RasterCount + 1) if together else [index]:
+                self._bands[each] = self._copy(dataset.GetRasterBand(each), check)
+
+    def _copy(self, band: Any, check: Callable[[], None]) -> tuple[IO[bytes], np.dtype, int]:
         file = tempfile.TemporaryFile()  # noqa: SIM115 (closed with this object)
         weakref.finalize(self, file.close)
-        width, height = dataset.RasterXSize, dataset.RasterYSize
-        step = max(CELLS_AT_ONCE // width, 1)
-        for index in range(1, dataset.RasterCount + 1):
-            band, start = dataset.GetRasterBand(index), file.tell()
-            block_rows = band.GetBlockSize()[1]
-            for row in range(0, height, step):
+        step, block_rows = max(CELLS_AT_ONCE // band.XSize, 1), band.GetBlockSize()[1]
+        for first in range(0, band.YSize, max(step, block_rows)):
+            last = min(first + max(step, block_rows), band.YSize)
+            for row in range(first, last, step):
                 check()
-                values = band.ReadAsArray(0, row, width, min(step, height - row))
+                values = band.ReadAsArray(0, row, band.XSize, min(step, last - row))
                 file.write(values.data)
-                if (row + step) // block_rows > row // block_rows:  # it is past a block
-                    band.FlushCache()
-            band.FlushCache()
-            self._bands[index] = start, values.dtype, width
+            band.FlushCache()  # only between blocks, or they would be decoded again
         file.flush()
-        self._file = file
+        return file, values.dtype, band.XSize
