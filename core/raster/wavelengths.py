@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,8 +25,7 @@ LEAST_PADDING = 40  # blocks
 TILE = 512  # cells along a side
 HALO_BLOCKS, NARROWEST_HALO, WIDEST_HALO = 16, 64, 256  # the last two in cells
 BLUR = 1.2  # the σ, in blocks, of the Gaussian that spreads each block over the cells
-
-_few_at_a_time = threading.Semaphore(4)  # tiles, whose working arrays take up to 50 MB each
+MOST_THREADS = 4  # since the working arrays of a tile take up to 50 MB
 
 
 @dataclass(frozen=True)
@@ -64,14 +62,13 @@ class SplitField:
 
     def transformed(self, window: Window) -> list[np.ndarray]:
         """One band for each of the filter's transforms."""
-        with _few_at_a_time:
-            if self.side == 1:
-                parts = {part: values[window.within(self.padded)] for part, values in self.parts.items()}
-                missing = ~self.layer.reader.read(window).present()
-            else:
-                parts, missing = self._with_short_wavelengths(window)
-            parts = {part: values + self._part_of_plane(part, window) for part, values in parts.items()}
-            return [np.where(missing, np.nan, values) for values in self.filter.results(parts)]
+        if self.side == 1:
+            parts = {part: values[window.within(self.padded)] for part, values in self.parts.items()}
+            missing = ~self.layer.reader.read(window).present()
+        else:
+            parts, missing = self._with_short_wavelengths(window)
+        parts = {part: values + self._part_of_plane(part, window) for part, values in parts.items()}
+        return [np.where(missing, np.nan, values) for values in self.filter.results(parts)]
 
     def _with_short_wavelengths(self, window: Window) -> tuple[dict[str, np.ndarray], np.ndarray]:
         halo = min(max(NARROWEST_HALO * round(HALO_BLOCKS * self.side / NARROWEST_HALO), NARROWEST_HALO), WIDEST_HALO)

@@ -18,7 +18,7 @@ from ...raster.grid import Grid, Window
 from ...raster.job import Job, working
 from ...raster.reach import cell_size
 from ...raster.stack import Stack, align_bands
-from ...raster.wavelengths import TILE, SplitField, block_side
+from ...raster.wavelengths import MOST_THREADS, TILE, SplitField, block_side
 from ...raster.writing import RasterOutput, Written, write_raster, write_tiles
 from ...wording import number
 from ..rasters import FilePath, Raster, as_band, as_bands, destination
@@ -59,7 +59,7 @@ def potential_field(
     Blakely (1995), Potential theory in gravity and magnetic applications, chapter 12.
     """
     transforms = list(dict.fromkeys([transform] if isinstance(transform, str) else transform))
-    with working(job, steps=2 if grid is None else 3) as job:
+    with working(job, steps=2 if grid is None else 3) as job, job.at_most(MOST_THREADS):
         source = require_measurements(as_band(job, raster, band))
         target = None if grid is None else as_band(job, grid)
         if target is not None:
