@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from datetime import date, datetime
 from typing import Any
 
 from qgis.core import QgsFeatureRequest, QgsProcessingFeatureSource, QgsWkbTypes
@@ -18,6 +19,8 @@ from .delimited import is_plain_table, stated_encoding
 from .layers import file_of, name_of, plain
 
 PLAIN_SOURCE = re.compile(r"[^|]+(\|layer(name|id)=[^|]*)*(\|subset=(?!\s*select\b).*)?", re.IGNORECASE | re.DOTALL)
+# By Qt's numbers, which unlike their names are the same in every version
+QT_TYPES = {1: bool, 2: int, 3: int, 4: int, 5: int, 6: float, 14: date, 16: datetime}
 
 
 def read_file(job: Job, layer: Any, fields: Sequence[str] | None, skips_invalid: bool) -> Features | None:
@@ -77,18 +80,17 @@ def read_source(job: Job, source: Any, layer: Any, fields: Sequence[str] | None,
 
 
 def _column_type(field: Any) -> type:
-    """By Qt's numbers for its types, which are the same in every version."""
     kind = field.type()
-    return {1: int, 2: int, 3: int, 4: int, 5: int, 6: float}.get(int(getattr(kind, "value", kind)), str)
+    return QT_TYPES.get(int(getattr(kind, "value", kind)), str)
 
 
 def _plain_cells(cells: list[Any]) -> list[Any]:
-    return [cell if type(cell) in (str, float, int) else _plain_cell(cell) for cell in cells]
+    return [cell if type(cell) in (str, float, int, bool) else _plain_cell(cell) for cell in cells]
 
 
 def _plain_cell(cell: Any) -> Any:
     cell = plain(cell)
-    return int(cell) if isinstance(cell, bool) else None if cell is None else str(cell)
+    return None if cell is None else str(cell)
 
 
 def _coded_values(layer: Any) -> dict[str, dict[Any, str]]:

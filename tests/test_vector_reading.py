@@ -113,3 +113,17 @@ def test_coded_values_have_their_names(read, tmp_path):
     del feature, layer, dataset
     for table in (read(path), read(QgsProcessingFeatureSourceDefinition(path, False, 9)), as_features(Job(), path)):
         assert table.texts("unit") == ["basalt", "granite"]
+
+
+@pytest.mark.parametrize("limit", [-1, 9])
+def test_dates_and_booleans_pass_through_a_tool(run, tmp_path, limit):
+    (tmp_path / "typed.csv").write_text("Cu,day,time,wet\n1,2024-02-03,2024-02-03 04:05:06,1\n9,,,0\n")
+    (tmp_path / "typed.csvt").write_text("Real,Date,DateTime,Integer(Boolean)")
+    path = str(tmp_path / "typed.gpkg")
+    gdal.VectorTranslate(path, str(tmp_path / "typed.csv")).FlushCache()
+    source = QgsProcessingFeatureSourceDefinition(path, False, limit)
+    flagged = QgsVectorLayer(run("extremevalue", INPUT=source, FIELDS="Cu", THRESHOLD=5)["OUTPUT"])
+    before, after = (
+        [row.attributes()[1:5] for row in layer.getFeatures()] for layer in (QgsVectorLayer(path), flagged)
+    )
+    assert after == before

@@ -16,7 +16,7 @@ from .job import Job, working
 from .saving import save_features
 from .shapes import Shapes
 
-Columns = Mapping[str, type]  # str, int or float
+Columns = Mapping[str, type]  # str, int, float, bool, date or datetime. Dates are held as ISO text.
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from .library import gdal_errors
 from .tables import geometry_name, is_table_file, read_table
 
 COLUMN_TYPES = {ogr.OFTInteger: int, ogr.OFTInteger64: int, ogr.OFTReal: float}
-DATE_TYPES = (ogr.OFTDate, ogr.OFTDateTime)
+DATE_TYPES = {ogr.OFTDate: date, ogr.OFTDateTime: datetime}
 BULK_TYPES = (*COLUMN_TYPES, ogr.OFTString)
 BULK_SINCE = 3_080_000  # GDAL's earlier batches mishandle empty cells and filters
 ROWS_PER_CHECK = 4096
@@ -87,7 +88,7 @@ def _read_layer(job: Job, dataset: Any, layer: Any, wanted: Sequence[str] | None
     types = {field.GetName(): field.GetType() for field in layer.schema}
     needed = needed_fields(list(types), wanted)
     layer.SetIgnoredFields([name for name in types if name not in needed])
-    columns: dict[str, type] = {name: COLUMN_TYPES.get(types[name], str) for name in needed}
+    columns = {field.GetName(): _column_type(field) for field in layer.schema if field.GetName() in needed}
     in_bulk = int(gdal.VersionInfo()) >= BULK_SINCE and all(types[name] in BULK_TYPES for name in needed)
     ids, values, geometries = (_in_batches if in_bulk else _one_by_one)(job, layer, columns)
     key = layer.GetFIDColumn()
@@ -97,6 +98,12 @@ def _read_layer(job: Job, dataset: Any, layer: Any, wanted: Sequence[str] | None
     crs = defined(reference.ExportToWkt(["FORMAT=WKT2_2018"])) if reference else ""
     codes = _coded_values(dataset, layer)
     return Features(layer.GetName(), columns, values, geometries if kind else None, kind, crs, codes=codes)
+
+
+def _column_type(field: Any) -> type:
+    if field.GetType() == ogr.OFTInteger and field.GetSubType() == ogr.OFSTBoolean:
+        return bool
+    return {**COLUMN_TYPES, **DATE_TYPES}.get(field.GetType(), str)
 
 
 def _one_by_one(job: Job, layer: Any, columns: Collection[str]) -> tuple[list[int], dict[str, Any], list[Any]]:

@@ -43,7 +43,7 @@ _UNITS = {unit: re.compile(rf"(?<![a-z\ufffd/])(?:{words})(?![a-z])") for unit, 
 _OTHER_UNITS = ("m", "ft", "kg", "g", "deg", "°", "metres", "meters", "feet", "degrees")
 _JOINED_UNIT = re.compile(r"(?<=[a-z\d])(?=(?:ppm|ppb|pct|gpt)(?![a-z])|%)", re.IGNORECASE)  # as in CUPPM
 _COMPANION = re.compile(
-    r"_(lim|unit|tier|prob|coord)$|(?<=^.{6})_uni$|(?<=^.{7})_(li|un)$|(?<=^.{8})_[lu]$"
+    r"_(lim|unit|tier|prob|score|clr|coord)$|(?<=^.{6})_uni$|(?<=^.{7})_(li|un)$|(?<=^.{8})_[lu]$"
 )  # a shapefile may have cut the name short
 _NO_RESULT = re.compile(r"±|\+/-|(?<![a-z])(error|err|sd|\d?sigma|lod|dl|limit|method|flag|ratio)$", re.IGNORECASE)
 

@@ -89,7 +89,7 @@ class Samples:
 
     def _has_results(self, field: str) -> bool:
         if self.features.columns[field] is not str:
-            return True
+            return self.features.columns[field] in (int, float)
         filled = [cell for cell in dict.fromkeys(self.features.values[field]) if cell][:200]
         return 2 * sum(str(cell).lstrip("<>≤≥=-−+., ")[:1].isdigit() for cell in filled) >= max(len(filled), 1)
 

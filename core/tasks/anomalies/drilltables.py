@@ -89,9 +89,6 @@ def grades_and_cutoff(
         raise InputError(f"'{samples.features.name}' has no interval with a result for '{assays.field}'.")
     if cutoff is not None:
         return assays, cutoff
-    try:
-        threshold = anomaly_threshold(assays.take(valid), (intervals.bottoms - intervals.tops)[valid])
-    except InputError as error:
-        raise InputError(f"{error} Give a cut-off of your own.") from None
+    threshold = anomaly_threshold(assays.take(valid), (intervals.bottoms - intervals.tops)[valid])
     job.info(f"The cut-off is the anomaly threshold of {assays.field}, {number(threshold)} {assays.unit}".strip() + ".")
     return assays, float(np.nextafter(threshold, np.inf))
