@@ -77,6 +77,7 @@ def perform(
             executor, workers = resources.enter_context(connect(address)) if address else (None, None)
             threads = min(available_cores(), limit) if limit > 0 else None
             run.job = resources.enter_context(Job(_Feedback(feedback), threads, executor, workers))
+            resources.callback(run.job.scratch.close)
             run.job.files.protect(inputs)
             run.reserve_outputs()
             numbers = execute(run)

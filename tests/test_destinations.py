@@ -28,7 +28,7 @@ from qgis.core import (
     QgsRemappingSinkDefinition,
     QgsVectorLayer,
 )
-from support import UTM, read_raster, read_table, read_text, write_deposits
+from support import UTM, box, read_raster, read_table, read_text, write_deposits, write_features
 
 from prospectivity.algorithms.parameters import RASTER
 from prospectivity.core.errors import InputError
@@ -293,7 +293,9 @@ def test_every_table_format_on_offer_keeps_the_rows(qgis, samples, tmp_path, suf
 def test_every_raster_format_on_offer_keeps_the_values(district, qgis):
     expected = district.posterior(CATEGORICAL=[])
     for suffix in qgis.processingRegistry().providerById("prospectivity").supportedOutputRasterLayerExtensions():
-        path = district.wofe(CATEGORICAL=[], OUTPUT=district.folder / suffix / f"map.{suffix}")["OUTPUT"]
+        path = str(district.folder / suffix / f"map.{suffix}")
+        for _ in range(2):
+            district.wofe(CATEGORICAL=[], OUTPUT=path)
         np.testing.assert_allclose(read_raster(path), expected, rtol=1e-6)
         assert QgsRasterLayer(path).crs().isValid(), suffix
 
@@ -309,6 +311,38 @@ def test_a_geopackage_keeps_style_metadata_and_awkward_columns(qgis, tmp_path):
     assert next(layer.getFeatures()).attributes()[1:] == [7, "a", 1.5, 1, True]
     assert layer.renderer().type() == "categorizedSymbol"
     assert dataset.GetLayer("new").GetMetadataItem("PROSPECTIVITY") == '{"unit": "ppm"}'
+
+
+def test_empty_results_and_empty_geopackages(qgis, samples, tmp_path):
+    gdal.GetDriverByName("GPKG").Create(str(tmp_path / "empty.gpkg"), 0, 0, 0, gdal.GDT_Unknown).FlushCache()
+    for name in ("empty.gpkg", "new.gpkg", "new.shp", "new.csv"):
+        samples.take(np.arange(0)).save(tmp_path / name)
+        layer = QgsVectorLayer(str(tmp_path / name))
+        assert (layer.featureCount(), "Cu" in layer.fields().names()) == (0, True)
+
+
+def test_a_ready_models_results_load_named_and_styled_from_where_the_user_put_them(district, project):
+    from processing.gui.Postprocessing import handleAlgorithmResults
+
+    context, feedback = QgsProcessingContext(), QgsProcessingFeedback()
+    context.setProject(project)
+    area = write_features(district.folder / "area.gpkg", [box(0, 0, 70, 110)])
+    host = write_features(district.folder / "host.gpkg", [box(0, 0, 30, 110)])
+    lines = ["LINESTRING (500000 6999000, 511000 6994000)", "LINESTRING (502000 6993000, 506000 7000000)"]
+    faults = write_features(district.folder / "faults.gpkg", lines)
+    inputs = {"AREA": area, "HOST": host, "FAULTS": faults, "DEPOSITS": district.deposits, "CELL_SIZE": 200}
+    aims = {"wofe:OUTPUT": str(district.folder / "map.tif"), "compare:TABLE": table(area, "skill")}
+    inputs |= {name: QgsProcessingOutputLayerDefinition(aim, project) for name, aim in aims.items()}
+    tool = QgsApplication.processingRegistry().createAlgorithmById("prospectivity:structure_wofe_regression")
+    results, _ = tool.run(
+        {**inputs, "RADIUS": 2000, "regression:OUTPUT": "TEMPORARY_OUTPUT"}, context, feedback, {}, False
+    )
+    handleAlgorithmResults(tool, context, feedback)
+    layers = {layer.source(): layer for layer in project.mapLayers().values()}
+    assert set(layers) == {aims["wofe:OUTPUT"], f"{area}|layername=skill"} == {results[name] for name in aims}
+    assert layers[aims["wofe:OUTPUT"]].renderer().type() == "singlebandpseudocolor"
+    assert not {"OUTPUT", "TABLE"} & {layer.name() for layer in layers.values()}
+    assert Path(results["regression:OUTPUT"]).exists()
 
 
 def test_python_may_not_save_over_what_its_job_has_read(district):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -74,7 +75,8 @@ class Job:
         self.feedback = feedback or Feedback()
         self.threads = threads or available_cores()
         self.files = Staging(places_behind)
-        self.scratch = Scratch()
+        self.scratch = Scratch()  # outlives a block, since a study is fitted and mapped in later ones
+        weakref.finalize(self, self.scratch.close)
         self.progress = Progress()
         self.notes: list[str] = []  # what was logged, for the report
         self.warnings: list[str] = []
@@ -115,7 +117,6 @@ class Job:
         """Windows can't move or replace a file that is open. Each thread's handles go with the thread."""
         while self._pools:
             self._pools.popitem()[1].shutdown(cancel_futures=True)
-        self.scratch.close()
         if isinstance(self._executor, Cluster):
             self._executor.release()
         release_cache()

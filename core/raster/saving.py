@@ -19,7 +19,7 @@ from .job import Job
 from .library import gdal_errors
 from .rows import column_chunks
 from .sources import DATABASES, STYLES_TABLE, driver_for, is_database, layers_in, tables_in
-from .staging import Place
+from .staging import Merge, Place
 
 if TYPE_CHECKING:
     from .features import Features
@@ -54,9 +54,9 @@ def reserve_table(job: Job, place: Place) -> None:
     _check(place)
 
 
-def _merge_for(path: Path) -> Any:
-    """A database that is there is changed in place, since QGIS may have its other layers open."""
-    return merged if is_database(path) else None
+def _merge_for(path: Path) -> Merge | None:
+    """A database that is there, or by the commit will be, is changed in place: QGIS may have its other layers open."""
+    return merged if is_database(path) or (path.suffix.lower() in DATABASES and not path.exists()) else None
 
 
 def _check(place: Place) -> None:

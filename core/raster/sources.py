@@ -9,7 +9,7 @@ from typing import Any
 
 from osgeo import gdal
 
-from .library import errors_ignored
+from .library import errors_ignored, gdal_errors
 from .staging import Place
 
 DATABASES = {".gpkg": "GPKG", ".sqlite": "SQLite"}  # files whose tables can be replaced one by one
@@ -32,7 +32,8 @@ def places_behind(source: str) -> list[Place]:
     for name in files:
         file = Path(archive[1] if (archive := ARCHIVE.match(name)) else name)
         with suppress(OSError):  # an address or a connection is no file
-            places += [Place(file, table) for table in tables_in(file) or [""]] if file.exists() else []
+            if file.exists():
+                places += [Place(file, table) for table in (_query(file, TABLES) if is_database(file) else [""])]
     return places
 
 
@@ -75,21 +76,19 @@ def is_database(path: Path) -> bool:
         return path.suffix.lower() in DATABASES and path.is_file() and gdal.IdentifyDriver(str(path)) is not None
 
 
-def tables_in(path: Path) -> list[str]:
+def tables_in(destination: Path) -> list[str]:
     """All that a GeoPackage or SQLite file holds for the user: layers, rasters, styles and projects."""
-    return _query(path, TABLES) if is_database(path) else []
+    return _query(destination, TABLES, gdal.OF_UPDATE) if is_database(destination) else []  # an empty one opens only so
 
 
-def _query(path: Path, sql: str) -> list[str]:
+def _query(path: Path, sql: str, access: int = gdal.OF_READONLY) -> list[str]:
     """Through GDAL: closing the file in a second copy of SQLite would drop the locks that QGIS holds on it."""
-    dataset = _opened(str(path), gdal.OF_VECTOR | gdal.OF_RASTER)
-    if dataset is None:
-        return []
-    rows = dataset.ExecuteSQL(" ".join(sql.split()))
-    try:
-        return [row.GetField(0) for row in rows]
-    finally:
+    with gdal_errors(f"Cannot look into {path}, which may be damaged or locked by another program"):
+        dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR | access)
+        rows = dataset.ExecuteSQL(" ".join(sql.split()))
+        names = [row.GetField(0) for row in rows]
         dataset.ReleaseResultSet(rows)
+    return names
 
 
 def layers_in(path: Path) -> list[str]:

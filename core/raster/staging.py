@@ -40,9 +40,10 @@ class Place(NamedTuple):
         return same_table and self.is_in(other.path)
 
     def is_in(self, path: Path) -> bool:
-        if self.path.exists() and path.exists():
+        try:
             return self.path.samefile(path)
-        return str(self.path).lower() == str(path).lower()  # as on Windows and macOS
+        except OSError:  # not both are there
+            return str(self.path).lower() == str(path).lower()  # as on Windows and macOS
 
     def __str__(self) -> str:
         return f"{self.path}|layername={self.table}" if self.table else str(self.path)
@@ -68,6 +69,7 @@ class Staging:
         self._changes: list[Callable[[], Change]] = []
         self._styled: dict[Path, Path] = {}  # the destination that each .qml goes with
         self._new_folders: list[Path] = []
+        self._delivered: set[Path] = set()
 
     def protect(self, inputs: Iterable[str | os.PathLike[str]]) -> None:
         """Refuse these as outputs, with all that lies behind them. A source may end in |layername=name."""
@@ -195,6 +197,7 @@ class Staging:
         for output in self._outputs.values():
             shutil.rmtree(output.folder / REPLACED, ignore_errors=True)
         self._new_folders.clear()
+        self._delivered |= {path for path, output in self._outputs.items() if output.checked == {""}}
 
     def _outdated(self, destination: Path, new: list[Path]) -> list[Path]:
         """The files that the new ones replace, and those that describe them. The data file goes last."""
@@ -216,9 +219,8 @@ class Staging:
             with suppress(OSError):  # another run has written there since
                 folder.rmdir()
         # A job that is entered again may replace its own results, even if a later step has read them.
-        self._inputs = {
-            source: None for source in self._inputs if Path(source.partition("|")[0]).resolve() not in self._outputs
-        }
+        files = {source: Path(os.path.realpath(source.partition("|")[0])) for source in self._inputs}
+        self._inputs = {source: None for source, file in files.items() if file not in self._delivered}
         self._outputs, self._styled, self._changes, self._new_folders = {}, {}, [], []
 
 
