@@ -11,8 +11,7 @@ from qgis.core import QgsFeatureRequest, QgsProcessingFeatureSourceDefinition, Q
 from ..core.errors import InputError
 from ..core.raster.areas import Area
 from ..core.raster.features import Features
-from ..core.raster.shapes import Points
-from ..core.tasks.vectors import as_area, as_deposits
+from ..core.tasks.vectors import as_area
 from ..core.wording import counted
 from .delimited import UNREADABLE, lost_rows
 from .inputs import Inputs, flattened
@@ -54,9 +53,6 @@ class VectorInputs(Inputs):
         return replace(
             features, name=name_of(layer), crs=wkt_of(layer.crs()) or ("" if layer.isSpatial() else features.crs)
         )
-
-    def points(self, name: str) -> Points:
-        return as_deposits(self.job, self.features(name))
 
     def area(self, name: str) -> Area | None:
         if not self.given(name):
