@@ -59,12 +59,12 @@ class Fills:
 
     def __init__(self) -> None:
         self.met: set[float] = set()  # for the log
-        self._key, self._lock = uuid.uuid4(), threading.Lock()
+        self.key, self._lock = uuid.uuid4(), threading.Lock()
         self._searched = 0  # windows
         self._values, self._counts = np.empty(0), np.empty(0)  # the lowest and highest so far, in order
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _fills_of_worker, (self._key,)
+        return _fills_of_worker, (self.key,)
 
     def among(
         self,
@@ -107,6 +107,11 @@ class Fills:
 @lru_cache(maxsize=1024)
 def _fills_of_worker(key: uuid.UUID) -> Fills:
     return Fills()
+
+
+def met_by_worker(keys: Sequence[uuid.UUID]) -> list[set[float]]:
+    """What this process has met in each of those searches, for the client's log."""
+    return [_fills_of_worker(key).met for key in keys]
 
 
 def _tails(ordered: np.ndarray) -> np.ndarray:
