@@ -1,5 +1,7 @@
 """Laboratory files as they are delivered."""
 
+import shutil
+
 import numpy as np
 import pytest
 from qgis.core import QgsVectorLayer
@@ -248,8 +250,8 @@ def test_coordinates_are_told_from_elements(pair):
     assert coordinate_fields(["id", "N", "Cu", *pair, "Zn", "Y"]) == list(pair)
 
 
-def test_plain_tables_with_x_and_y_just_work(run):
-    grid = CASES / "xy_grid.tif"
+def test_plain_tables_with_x_and_y_just_work(run, tmp_path):
+    grid = shutil.copy(CASES / "xy_grid.tif", tmp_path)  # QGIS leaves statistics beside it
     surface = run("interpolate", INPUT=CASES / "xy_samples.csv", FIELD="Cu", GRID=grid)["OUTPUT"]
     np.testing.assert_allclose(read_raster(surface)[::-1].ravel(), COPPER, rtol=1e-5)
     assert "CRS can't be told" in run.log
