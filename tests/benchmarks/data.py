@@ -40,6 +40,9 @@ class Data:
                 shutil.move(Path(scratch) / name, path)
         return str(path)
 
+    def rock_classes(self):
+        return self.by_tool("rocks", lambda job, path: rasterize(self.polygons(), self.grid(), path, job=job))
+
     def by_tool(self, name, tool):
         def make(path):
             with Job() as job:
@@ -68,7 +71,7 @@ class Small(Data):
     def deposits(self, count=None):
         return support.sample("gold")
 
-    def faults(self):
+    def faults(self, cells_each=None):
         return support.sample("faults")
 
     def polygons(self):
@@ -141,17 +144,17 @@ class Large(Data):
 
         return self.made(f"deposits{count}.gpkg", make)
 
-    def faults(self):
-        """One wandering line of 20 segments per 8,000 cells."""
+    def faults(self, cells_each=8000):
+        """One wandering line of 20 segments to so many cells."""
 
         def make(path):
             random = np.random.default_rng(1)
-            count = self.side**2 // 8000
+            count = self.side**2 // cells_each
             heading = random.uniform(0, np.pi, (count, 1)) + random.normal(0, 0.15, (count, 21)).cumsum(axis=1)
             paths = self._places(random, count) + 4 * CELL * np.exp(1j * heading).cumsum(axis=1)
             support.write_features(path, [f"LINESTRING ({_vertices(line)})" for line in paths])
 
-        return self.made("faults.gpkg", make)
+        return self.made(f"faults{cells_each}.gpkg", make)
 
     def polygons(self):
         """One lobed body per 16,000 cells, with a rock type in `unit`."""
@@ -167,6 +170,21 @@ class Large(Data):
             support.write_features(path, [f"POLYGON (({_vertices(ring)}))" for ring in rings], unit=units)
 
         return self.made("geology.gpkg", make)
+
+    def geological_map(self):
+        """Polygons that cover the district, one per 10,000 cells, with winding edges and a rock's code in `unit`."""
+
+        def make(path):
+            count, along = self.side // 100, np.linspace(0, 1, 50, endpoint=False)
+            square = np.concatenate([along, 1 + 1j * along, 1 + 1j - along, 1j - 1j * along, [0]])
+            corners = np.add.outer(np.arange(count), 1j * np.arange(count)).reshape(-1, 1)
+            x, y = (corners + square).real, (corners + square).imag
+            bent = x + 0.2 * np.sin(2.3 * y + x) + 0.02 * np.sin(31 * y) - 1j * (y + 0.2 * np.sin(1.7 * x))
+            rings = LEFT + 1j * TOP + 100 * CELL * bent
+            units = np.random.default_rng(5).integers(1, 21, len(rings)).tolist()
+            support.write_features(path, [f"POLYGON (({_vertices(ring)}))" for ring in rings], unit=units)
+
+        return self.made("geological_map.gpkg", make)
 
     def _places(self, random, count):
         x, y = random.uniform(0, self.side * CELL, (2, count, 1))

@@ -14,6 +14,8 @@ from typing import Callable, Optional
 import support  # noqa: F401 (makes the package importable)
 from osgeo import gdal
 
+from prospectivity.core.raster.band import open_bands
+from prospectivity.core.raster.crs import same_crs
 from prospectivity.core.raster.job import Job, available_cores
 from prospectivity.core.raster.writing import creation_options
 
@@ -71,15 +73,23 @@ def _megabytes(key):
 
 
 def floor(inputs, results, out):
-    """GDAL reading each input once and writing the tool's own results, with the same options and threads."""
+    """GDAL reading each input once and writing the tool's own results, with the same options and threads.
+
+    An input in another CRS than the results is warped to their grid.
+    """
     threads = available_cores()
     sources = [gdal.Open(str(path)) for path in results]
     values = [source.ReadAsArray().reshape(source.RasterCount, source.RasterYSize, -1) for source in sources]
     for source in sources:
         source.FlushCache()
 
+    grid = open_bands(results[0])[0].grid if results else None
+
     def read(path):
-        dataset = gdal.Open(path)
+        dataset = stored = gdal.Open(path)
+        if grid and not same_crs(stored.GetProjection(), grid.crs):
+            place = {"dstSRS": grid.crs, "outputBounds": grid.bounds(), "width": grid.width, "height": grid.height}
+            dataset = gdal.Warp("", stored, format="VRT", resampleAlg="bilinear", **place)
         for row in range(0, dataset.RasterYSize, 256):
             dataset.ReadAsArray(0, row, dataset.RasterXSize, min(256, dataset.RasterYSize - row))
             dataset.FlushCache()
