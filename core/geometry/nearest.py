@@ -117,22 +117,34 @@ def _least_squares(
     frames: np.ndarray, starts: np.ndarray, sizes: np.ndarray, cell_size: tuple[float, float]
 ) -> np.ndarray:
     """Squared distances by row, column and leaf. Leaves come busiest first, so those with an nth segment lead."""
+    least = _squares(frames.take(starts, axis=1), cell_size)
+    rank = 1
+    while (count := np.count_nonzero(sizes > rank)) > max(sizes[0] - rank, 0):
+        squares = _squares(frames.take(starts[:count] + rank, axis=1), cell_size)
+        np.minimum(least[..., :count], squares, out=least[..., :count])
+        rank += 1
+    # A few leaves have many segments left, so it is those that go along the last axis, where numpy's loops are quick.
+    for leaf, (start, stop) in enumerate(zip((starts + rank)[:count].tolist(), (starts + sizes)[:count].tolist())):
+        for first in range(start, stop, PLANAR_LEAVES_AT_ONCE):
+            squares = _squares(frames[:, first : min(first + PLANAR_LEAVES_AT_ONCE, stop)], cell_size)
+            np.minimum(least[..., leaf], squares.min(axis=2), out=least[..., leaf])
+    return least
+
+
+def _squares(frames: np.ndarray, cell_size: tuple[float, float]) -> np.ndarray:
+    """From each row and column of a leaf to each segment."""
     within = np.arange(PLANAR_LEAF, dtype=np.float32)
     x, y = within[:, None] * np.float32(cell_size[1]), within[:, None, None] * np.float32(-cell_size[0])
-    least = np.full((PLANAR_LEAF, PLANAR_LEAF, len(starts)), np.inf, np.float32)
-    for rank in range(sizes[0]):
-        count = np.count_nonzero(sizes > rank)
-        east, north, start, end, aside = frames.take(starts[:count] + rank, axis=1)
-        along = x * east + y * north
-        beyond = np.maximum(along, start)
-        np.minimum(beyond, end, out=beyond)
-        beyond -= along
-        beyond *= beyond
-        across = np.add(aside + x * north, y * -east, out=along)
-        across *= across
-        beyond += across
-        np.minimum(least[..., :count], beyond, out=least[..., :count])
-    return least
+    east, north, start, end, aside = frames
+    along = x * east + y * north
+    beyond = np.maximum(along, start)
+    np.minimum(beyond, end, out=beyond)
+    beyond -= along
+    beyond *= beyond
+    across = np.subtract(aside + x * north, y * east, out=along)
+    across *= across
+    beyond += across
+    return beyond
 
 
 def _dot(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> np.ndarray:

@@ -14,7 +14,7 @@ from ...raster.wkb import line_wkb
 from ...wording import counted, number
 
 FEW = 0.02  # the share of the sampled places that may be strays
-FAR = 5  # times as far from the survey's middle as the next place inwards
+FAR = 2.5  # times as far from the survey's middle as the next place inwards
 MARGIN = 0.25  # of a sample's reach, which is about half the spacing
 CORNERS = 16  # of a polygon that stands for a disc
 
