@@ -33,7 +33,7 @@ SURROUNDINGS = 1.2  # how much larger than its target a map is, as a share
 TITLE = "[% 'Target ' || rank || coalesce(': ' || status, '') %]"
 FACTS = """[% concat(
     format_number(area_km2, if(area_km2 < 1, 3, if(area_km2 < 100, 1, 0))) || ' km². Its peak is in the best '
-        || format_number(max(best_pct, 0.001), if(best_pct < 0.1, 3, 1)) || ' % of the ground.\\n',
+        || format_number(max(best_pct, 0.01), if(best_pct < 1, 2, 1)) || ' % of the ground.\\n',
     'Best cell: ' || round(peak_x, {decimals}) || ', ' || round(peak_y, {decimals}) || '\\n',
     if(deposits > 0, 'Known deposits inside: ' || deposits || ', nearest its peak ' || nearest,
         'Nearest known deposit: ' || nearest || ', ' || format_number(nearest_m / 1000, 2) || ' km away') || '\\n',

@@ -50,6 +50,11 @@ def percent(share: float, digits: int = 3) -> str:
     return f"{number(100 * share, digits)} %"
 
 
+def rank_share(share: float) -> str:
+    """For 'the best … of the ground'. A share of a few cells says no more than that they are at the very top."""
+    return percent(max(share, 1e-4), 2)
+
+
 def counted(count: float, noun: str, plural: str | None = None) -> str:
     return f"{number(count)} {noun if count == 1 else plural or noun + 's'}"
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from html import escape
 from typing import Any
 
 from qgis.PyQt.QtCore import QRectF, Qt
@@ -21,7 +20,7 @@ from qgis.PyQt.QtWidgets import (
 from ...core.report.page import Bars
 from ...core.report.plots import BLUE, RED
 from ...core.tasks.targets.places import MOST_SIMILAR, Place
-from ...core.wording import number, percent, quantity, signed
+from ...core.wording import number, percent, quantity, rank_share, signed
 
 DATA = Qt.ItemDataRole.UserRole
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -60,24 +59,24 @@ def _table(headings: list[str]) -> QTreeWidget:
 class Answer(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.headline, self.detail, self.meaning = plain_label(), plain_label(), plain_label()
+        self.headline, self.detail, self.chosen = plain_label(), plain_label(), plain_label()
         self.headline.setStyleSheet("font-size: 13pt; font-weight: bold")
         self.reasons = _table(["Evidence", "Here", "", "Contribution"])
         self.reasons.setItemDelegateForColumn(BAR_COLUMN, _BarPainter(self.reasons))
         self.reasons.header().setSectionResizeMode(1, QHeaderView.ResizeMode.Interactive)  # class names can be long
         self.reasons.setColumnWidth(1, 11 * self.fontMetrics().averageCharWidth())
+        self.reasons.currentItemChanged.connect(lambda item, _: self.chosen.setText(item.data(0, DATA) if item else ""))
         self.similar = _table(["Most similar deposits", "Alike", "Away"])
         self.similar.setToolTip("Alike in what each layer contributes. Double-click one to go there.")
         self.similar.setFixedHeight((MOST_SIMILAR + 2) * (self.fontMetrics().height() + 3))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        for widget in (self.headline, self.detail, self.reasons, self.meaning, self.similar):
+        for widget in (self.headline, self.detail, self.reasons, self.chosen, self.similar):
             layout.addWidget(widget)
 
     def say(self, headline: str, detail: str = "") -> None:
         self.headline.setText(headline)
         self.detail.setText(detail)
-        self.meaning.clear()
         self.reasons.clear()
         self.similar.clear()
 
@@ -87,14 +86,14 @@ class Answer(QWidget):
             return
         where = f"{place.x:.7g}, {place.y:.7g}" if abs(place.x) <= 360 else f"{place.x:.0f}, {place.y:.0f}"
         self.say(_rank(place.best_pct / 100), f"Score {number(place.score, 3)} at {where}")
-        self.meaning.setText(meaning)
+        self.reasons.setToolTip(meaning)
         rows = [(reason.label, reason.value, reason.contribution) for reason in place.reasons]
-        for label, value, amount, start, length in Bars([], rows).drawn():
+        for reason, (label, value, amount, start, length) in zip(place.reasons, Bars([], rows).drawn()):
             item = QTreeWidgetItem(self.reasons, [label, value, signed(amount)])
             item.setData(BAR_COLUMN, DATA, (amount, start, length))
             item.setTextAlignment(2, RIGHT)
-            for column in (0, 1):
-                item.setToolTip(column, f"<p>{escape(label)}: {escape(value)}</p>")
+            item.setData(0, DATA, f"{label}: {value}." + (f" Round about: {reason.around}." if reason.around else ""))
+        self.reasons.setCurrentItem(self.reasons.topLevelItem(0))
         for likeness in place.similar:
             texts = [likeness.deposit, f"{round(100 * likeness.similarity)} %", quantity(round(likeness.metres), "m")]
             QTreeWidgetItem(self.similar, texts).setData(0, DATA, (likeness.x, likeness.y))
@@ -102,5 +101,5 @@ class Answer(QWidget):
 
 def _rank(share: float) -> str:
     if share <= 0.5:
-        return f"In the best {percent(share, 2)} of the map"
+        return f"In the best {rank_share(share)} of the map"
     return "The lowest score on the map" if share > 1 - 1e-9 else f"Low: {percent(share, 3)} of the map is as good"

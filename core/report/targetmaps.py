@@ -21,7 +21,7 @@ from .plots import draw_deposits, draw_ground, literal, proportion
 
 NEW_COLOUR = "#00c8e6"
 LINE_COLOURS = ("#4a4a4a", "#7b52ab", "#2e8b57", "#8c564b")
-WIDTH, OVERVIEW_HEIGHT, CLOSE_UP_HEIGHT = 7.6, 4.3, 4.3  # inches
+WIDTH, OVERVIEW_HEIGHT, CLOSE_UP_HEIGHT = 7.6, 5.0, 4.3  # inches
 CLOSE_UP_WIDTH = 0.76  # of the picture. The rest shows where on the map it is.
 LEAST_MARGIN = 8  # cells
 MOST_NUMBERED, MOST_NEIGHBOURS, MOST_NAMED = 25, 5, 4
@@ -106,7 +106,9 @@ class TargetMaps:
         for colour in (INK, NEW_COLOUR):
             outlines = [each for target, each in zip(self.result.targets, self.outlines) if _colour(target) == colour]
             if outlines:
-                axes.plot(*_strokes(_crossing(np.vstack(outlines), ground.grid)), color=colour, linewidth=1)
+                axes.plot(
+                    *_strokes(_crossing(np.vstack(outlines), ground.grid)), color=colour, linewidth=0.3 + 0.8 * weight
+                )
         if self.result.deposits is not None:
             xy = self.result.deposits.xy
             draw_deposits(axes, *xy[_in_view(xy, ground.grid)].T, size=5.5 * weight)

@@ -8,7 +8,7 @@ from ..raster.crs import crs_name
 from ..raster.shapes import Shapes
 from ..tasks.targets.reasons import drivers
 from ..tasks.targets.targetlist import KNOWN, NEAR_KNOWN, NEW, Target, TargetList
-from ..wording import counted, listed, number, percent, quantity
+from ..wording import counted, listed, number, percent, quantity, rank_share
 from .page import Bars, Block, Caution, Figures, Report, Table
 from .targetmaps import MOST_NUMBERED, TargetMaps
 
@@ -100,7 +100,7 @@ def _place(result: TargetList, target: Target) -> str:
 def _figures(result: TargetList, target: Target) -> Figures:
     figures = {
         "in area": quantity(target.area_km2, "km²"),
-        "of the ground, at its peak": f"Best {percent(target.best_pct / 100, 2)}",
+        "of the ground, at its peak": f"Best {rank_share(target.best_pct / 100)}",
     }
     if target.deposits is not None:
         figures["known deposits inside"] = number(target.deposits)
@@ -125,7 +125,12 @@ def _reasons(result: TargetList, target: Target) -> list[Block]:
     rows = [(reason.label, reason.value, reason.contribution) for reason in target.reasons if reason in weightiest]
     left_out = len(target.reasons) - len(rows)
     note = f" Left out: {counted(left_out, 'layer')} of less weight." if left_out else ""
-    return [Bars(["Evidence", "At the peak", "Contribution, over the whole target"], rows), result.meaning + note]
+    around = [f"{reason.layer}: {reason.around}." for reason in drivers(target.reasons) if reason.around]
+    return [
+        Bars(["Evidence", "At the peak", "Contribution, over the whole target"], rows),
+        result.meaning + note,
+        f"What stands out round the peak. {' '.join(around)}" if around else "",
+    ]
 
 
 def _glossary(result: TargetList) -> list[str]:

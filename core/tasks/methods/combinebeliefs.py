@@ -21,7 +21,7 @@ from ...raster.grid import Grid, Window
 from ...raster.job import Job, working
 from ...raster.prediction import map_output
 from ...raster.stack import reader_on, require_overlap, working_grid
-from ...raster.writing import RasterWriter, Written
+from ...raster.writing import RasterWriter, Written, write_pass
 from ...wording import number
 from ..origin import Origin, mark, part_of, record_origin
 from ..rasters import FilePath, Rasters, as_bands, destination
@@ -81,8 +81,7 @@ def _combine(job: Job, maps: Sequence[BeliefMap], path: str, name: str, operator
     tiles = tiles_at_cost(job, grid, [reader for source in inputs for reader in source.readers], BYTES_PER_CELL)
     areas = np.zeros((len(maps) + 1, 2))
     with RasterWriter(job, grid, map_output(path, BeliefModel, name, firsts, **mark(path)), tiles) as writer:
-        for window, (bands, part) in zip(tiles, job.map(partial(_combine_tile, grid, inputs, operator), tiles)):
-            writer.write(window, bands)
+        for part in write_pass(job, [writer], partial(_combine_tile, grid, inputs, operator), tiles):
             areas += part * grid.cell_km2
     parts = [part_of(job, *source) for source in maps]
     record_origin(job, path, Origin(rule={"kind": "belief", "operator": operator}, parts=parts))
@@ -104,7 +103,9 @@ def _account(job: Job, maps: Sequence[BeliefMap], operator: str, areas: np.ndarr
     return conflict
 
 
-def _combine_tile(grid: Grid, inputs: Sequence[_Input], operator: str, window: Window) -> tuple[np.ndarray, np.ndarray]:
+def _combine_tile(
+    grid: Grid, inputs: Sequence[_Input], operator: str, window: Window
+) -> tuple[list[np.ndarray], np.ndarray]:
     """The four bands; then per input the area with Bel 0 and with data, and last the area mapped and in conflict."""
     area = partial(area_where, weights=grid.weights(window))
     bands = np.empty((4, window.height * window.width))
@@ -122,7 +123,7 @@ def _combine_tile(grid: Grid, inputs: Sequence[_Input], operator: str, window: W
     np.subtract(1, bands[1], out=bands[3])
     if not mapped.all():
         np.copyto(bands, np.nan, where=~mapped)
-    return bands.reshape(4, *window.shape), np.array(areas)
+    return [bands.reshape(4, *window.shape)], np.array(areas)
 
 
 def _read(source: _Input, window: Window) -> tuple[Masses, np.ndarray]:

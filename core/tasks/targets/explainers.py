@@ -30,6 +30,7 @@ from ..origin import Origin, Part
 from .scores import read_places
 
 CELLS_AT_ONCE = 4096
+MOST_DESCRIBED = 2000  # cells whose surroundings are put into words, which is done one by one
 # The same model gives slightly other scores on another processor, which now and then tips a cell over a step.
 TOLERANCE, STRAY_SHARE = 1e-3, 0.01
 
@@ -77,6 +78,10 @@ class Explainer(ABC):
             readings.values[:, wanted], readings.contributions[:, wanted] = part
         return readings
 
+    def surroundings(self, job: Job, rows: np.ndarray, columns: np.ndarray) -> list[Sequence[str]]:
+        """For each cell and factor, what stands out round about, if the model looks there."""
+        return [[""] * len(self.factors)] * len(rows)
+
     @abstractmethod
     def _explain(self, job: Job, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, Readings]:
         """The scores that the map should have, and why."""
@@ -93,7 +98,7 @@ class Explainer(ABC):
 
 
 class ModelExplainer(Explainer):
-    meaning = "Above 0 a layer speaks for the place, and below 0 against it."
+    meaning = "The longer a red bar, the more that layer speaks for the place. Blue speaks against it."
 
     def __init__(self, band: Band, model: Model, stack: Stack, ground: Ground) -> None:
         super().__init__(band)
@@ -116,6 +121,15 @@ class ModelExplainer(Explainer):
 
     def read(self, job: Job, rows: np.ndarray, columns: np.ndarray) -> Batch:
         return read_places(job, [layer.reader for layer in self.stack.layers], rows, columns)
+
+    def surroundings(self, job: Job, rows: np.ndarray, columns: np.ndarray) -> list[Sequence[str]]:
+        texts, wanted = super().surroundings(job, rows, columns), np.flatnonzero(rows >= 0)[:MOST_DESCRIBED]
+        if self.model.uses_places and wanted.size:
+            batch = self.model.select(self.read(job, rows[wanted], columns[wanted]), self.stack.names)
+            for position, index in enumerate(wanted):
+                job.check()
+                texts[index] = self.model.describe_surroundings(batch.take([position]))
+        return texts
 
     def _explain(self, job: Job, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, Readings]:
         batch = self.model.select(self.read(job, rows, columns), self.stack.names)

@@ -35,7 +35,14 @@ COLUMNS: dict[str, type] = {
     "drivers": str,
     "similar": str,
 }
-REASON_COLUMNS: dict[str, type] = {"place": int, "name": str, "layer": str, "contribution": float, "value": str}
+REASON_COLUMNS: dict[str, type] = {
+    "place": int,
+    "name": str,
+    "layer": str,
+    "contribution": float,
+    "value": str,
+    "around": str,
+}
 
 
 class Likeness(NamedTuple):
@@ -51,8 +58,8 @@ class Place(NamedTuple):
     y: float
     score: float  # NaN where the map has none
     best_pct: float  # of the ground, that scores as well or better
-    reasons: Sequence[Reason]  # the strongest first
-    similar: Sequence[Likeness]  # the most alike first
+    reasons: Sequence[Reason] = ()  # the strongest first
+    similar: Sequence[Likeness] = ()  # the most alike first
 
 
 class Guide:
@@ -82,22 +89,21 @@ class Guide:
         scores, explainer = self.known.scores, self.known.explainer
         rows, columns = self.grid.cells_at(xy)
         values, on_map = np.full(len(xy), np.nan), rows >= 0
-        with working(self.job, steps=4) as job:
+        with working(self.job, steps=5) as job:
             if on_map.any():
-                values[on_map] = (
-                    read_places(job, [scores.reader], rows[on_map], columns[on_map]).layers[0].floats(float)
-                )
-            readings = None if explainer is None else explainer.at(job, rows, columns)
-            places = []
-            for index, share in enumerate(self.known.census.ranks.as_good(scores.sign * values).tolist()):
+                (cells,) = read_places(job, [scores.reader], rows[on_map], columns[on_map]).layers
+                values[on_map] = cells.floats(float)
+            best_pct = 100 * self.known.census.ranks.as_good(scores.sign * values)
+            places = [Place(*figures) for figures in np.column_stack([xy, values, best_pct]).tolist()]
+            if explainer is None:
+                return places
+            readings, around = explainer.at(job, rows, columns), explainer.surroundings(job, rows, columns)
+            for index in np.flatnonzero(~np.isnan(values)):
                 job.check()
-                place = Place(*xy[index].tolist(), float(values[index]), 100 * share, [], [])
-                if explainer is not None and readings is not None and not math.isnan(share):
-                    profile = readings.contributions[:, index]
-                    reasons = reasons_of(explainer.factors, profile, readings.values[:, index])
-                    similar = self._similar(profile, xy[index], rows[index], columns[index])
-                    place = place._replace(reasons=reasons, similar=similar)
-                places.append(place)
+                profile = readings.contributions[:, index]
+                reasons = reasons_of(explainer.factors, profile, readings.values[:, index], around[index])
+                similar = self._similar(profile, xy[index], rows[index], columns[index])
+                places[index] = places[index]._replace(reasons=reasons, similar=similar)
         return places
 
     def _similar(self, profile: np.ndarray, xy: np.ndarray, row: int, column: int) -> list[Likeness]:

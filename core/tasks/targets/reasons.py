@@ -18,17 +18,20 @@ class Reason(NamedTuple):
     contribution: float
     value: str  # the layer's class, or its value with its unit
     branch: str  # of a network
+    around: str  # what stands out in its surroundings, for a model that looks at them
 
     @property
     def label(self) -> str:
         return f"{self.branch}: {self.layer}" if self.branch else self.layer
 
 
-def reasons_of(factors: Sequence[Factor], contributions: np.ndarray, values: np.ndarray) -> list[Reason]:
+def reasons_of(
+    factors: Sequence[Factor], contributions: np.ndarray, values: np.ndarray, surroundings: Sequence[str]
+) -> list[Reason]:
     """The strongest first."""
     reasons = [
-        Reason(factor.name, contribution, factor.text(value), factor.branch)
-        for factor, contribution, value in zip(factors, contributions.tolist(), values.tolist())
+        Reason(factor.name, contribution, factor.text(value), factor.branch, around)
+        for factor, contribution, value, around in zip(factors, contributions.tolist(), values.tolist(), surroundings)
         if not np.isnan(contribution)
     ]
     return sorted(reasons, key=lambda reason: -reason.contribution)

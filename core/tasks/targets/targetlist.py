@@ -28,7 +28,7 @@ COLUMNS: dict[str, type] = {
     "stability": float,
     "best_pct": float,
 }
-REASON_COLUMNS: dict[str, type] = {"rank": int, "layer": str, "contribution": float, "at_peak": str}
+REASON_COLUMNS: dict[str, type] = {"rank": int, "layer": str, "contribution": float, "at_peak": str, "around": str}
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class TargetList(Result):
     def table(self) -> Features:
         """What each layer adds to each target."""
         rows = (
-            {"rank": target.rank, "layer": reason.layer, "contribution": reason.contribution, "at_peak": reason.value}
+            {"rank": target.rank, "at_peak": reason.value, **reason._asdict()}
             for target in self.targets
             for reason in target.reasons
         )

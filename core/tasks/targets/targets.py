@@ -210,8 +210,11 @@ def _explained(
 
     values, contributions = explainer.at(job, *places)
     means = np.array([np.bincount(targets, row[count:] * areas) for row in contributions]) / np.bincount(targets, areas)
+    around = explainer.surroundings(job, places[0][:count], places[1][:count])
     columns: dict[str, list[Any]] = {
-        "reasons": [reasons_of(explainer.factors, means[:, index], values[:, index]) for index in range(count)]
+        "reasons": [
+            reasons_of(explainer.factors, means[:, index], values[:, index], around[index]) for index in range(count)
+        ]
     }
     if refits and isinstance(explainer, ModelExplainer):
         sample = census.sample[:, np.random.default_rng(0).permutation(census.sample.shape[1])[:CELLS_RANKED]]
