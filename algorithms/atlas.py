@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from qgis.core import (
+    QgsCentroidFillSymbolLayer,
     QgsFillSymbol,
     QgsLayoutItemLabel,
     QgsLayoutItemLegend,
@@ -16,10 +17,14 @@ from qgis.core import (
     QgsLayoutPoint,
     QgsLayoutSize,
     QgsLegendStyle,
+    QgsMapLayerLegendUtils,
+    QgsMarkerSymbol,
     QgsPrintLayout,
     QgsProject,
     QgsRasterLayer,
+    QgsRectangle,
     QgsScaleBarSettings,
+    QgsSimpleLegendNode,
     QgsTextFormat,
     QgsUnitTypes,
 )
@@ -66,7 +71,9 @@ def add_atlas(project: QgsProject, targets: Any, layers: Sequence[Any] = ()) -> 
     rasters = [layer for layer in layers if isinstance(layer, QgsRasterLayer)]
     locator = _add_map(layout, rasters[:1] or layers or [targets], (140, 198, 58, 44))
     locator.overview().setLinkedMap(close_up)
-    locator.overview().setFrameSymbol(QgsFillSymbol.createSimple({"style": "no", "outline_width": "0.7"}))
+    star = QgsCentroidFillSymbolLayer()  # the close-up's frame would often be too small to see
+    star.setSubSymbol(QgsMarkerSymbol.createSimple({"name": "star", "color": "white", "size": "5"}))
+    locator.overview().setFrameSymbol(QgsFillSymbol([star]))
 
     _add_label(layout, TITLE, 18, (12, 11, 186, 11))
     _add_label(layout, FACTS.format(decimals=5 if targets.crs().isGeographic() else 0), 10, (12, 198, 124, 46))
@@ -91,11 +98,16 @@ def _text_format(points: float) -> QgsTextFormat:
 
 
 def _add_map(layout: QgsPrintLayout, layers: Sequence[Any], place: Sequence[float]) -> QgsLayoutItemMap:
-    item = _placed(layout, QgsLayoutItemMap(layout), place)
+    item = QgsLayoutItemMap(layout)
     item.setLayers(list(layers))
     item.setKeepLayerSet(True)
     item.setCrs(layers[0].crs())
-    item.zoomToExtent(layers[0].extent())
+    extent = layers[0].extent()
+    # QGIS 3.22 keeps a map's shape only if its extent has that shape from the start.
+    width = max(extent.width(), extent.height() * place[2] / place[3]) or 1
+    _placed(layout, item, place).setExtent(
+        QgsRectangle.fromCenterAndSize(extent.center(), width, width * place[3] / place[2])
+    )
     item.setFrameEnabled(True)
     return item
 
@@ -136,9 +148,15 @@ def _add_legend(layout: QgsPrintLayout, close_up: QgsLayoutItemMap, layers: Sequ
     entries = legend.model().rootGroup()
     entries.removeAllChildren()
     for layer in layers:
-        entries.addLayer(layer)
-    legend.setColumnCount(3)
+        entry = entries.addLayer(layer)
+        # A raster's legend opens with a line such as 'Band 1 (Gray)'.
+        nodes = legend.model().layerLegendNodes(entry)
+        if len(nodes) > 1 and isinstance(nodes[0], QgsSimpleLegendNode):
+            QgsMapLayerLegendUtils.setLegendNodeOrder(entry, list(range(len(nodes) - 1, 0, -1)))
+            legend.model().refreshLayerLegend(entry)
+    legend.setColumnCount(4)
     legend.setSplitLayer(True)
+    legend.setColumnSpace(8)
     legend.setSymbolHeight(3)
     for part in (QgsLegendStyle.Style.Subgroup, QgsLegendStyle.Style.SymbolLabel):
         style = legend.rstyle(part)

@@ -10,7 +10,7 @@ import pytest
 from osgeo import gdal
 from pytest import approx
 from qgis.core import QgsProcessingUtils, QgsRasterLayer, QgsRasterRange
-from support import read_raster, read_table, read_text, write_deposits, write_raster
+from support import box, read_raster, read_table, read_text, write_deposits, write_features, write_raster
 
 import prospectivity as pm
 from prospectivity.core.learning.registry import learners
@@ -166,3 +166,28 @@ def test_a_map_from_elsewhere_still_ranks_places(district):
     assert "does not record how it was made" in district.run.log
     assert np.median([row["best_pct"] for row in read_table(result["OUTPUT"]) if row["score"]]) < 30
     district.run.fails("POINTS", "explainplaces", INPUT=district.survey)
+
+
+def test_an_overlay_is_explained_by_its_memberships(district):
+    memberships = [district.raster("high", district.values / 1000), district.raster("host", district.classes == 99)]
+    explained = explain_places(pm.fuzzy_overlay(memberships, operator="weighted", weights=[3, 1]), district.deposits)
+    for place, cell in zip(explained.places, zip(*district.cells)):
+        reasons = {reason.layer: reason.contribution for reason in place.reasons}
+        assert reasons == approx({"high": district.values[cell] / 1000, "host": float(district.classes[cell] == 99)})
+
+
+def test_a_consensus_is_explained_and_fitted_again(district):
+    members = ["wofe_graded", "logisticregression"]
+    path = district.folder / "consensus.tif"
+    study_of(district).compare(members, path)
+    targets = rank_targets(path)
+    assert {reason.layer for reason in targets[0].reasons} == {"rocks", "survey"}
+    assert (targets.refits, targets[0].stability) == (15, approx(1, abs=0.2))
+
+
+def test_a_map_is_explained_where_its_training_area_is_only_a_part(district):
+    area = write_features(district.folder / "west.gpkg", [box(0, 0, 70, 80)])
+    mapped = study_of(district, training_area=area).fit(pm.LogisticRegression()).predict()
+    direct, reopened = mapped.targets(), rank_targets(mapped.raster.path)
+    assert [target.stability for target in reopened] == [target.stability for target in direct]
+    assert reopened.skill.auc == approx(direct.skill.auc)

@@ -85,7 +85,7 @@ def test_a_deposit_just_outside_is_near(run, tmp_path, planted):
     inputs = {"INPUT": planted[1], "DEPOSITS": beside, "MAX_AREA": 10}
     result = run("targets", **inputs)
     row = read_table(result["OUTPUT"])[1]
-    assert (row["status"], row["nearest"], row["nearest_m"]) == ("near known", "mine 1", approx(12))
+    assert (row["status"], row["nearest"], row["nearest_m"]) == ("near known", "mine #1", approx(12))
     assert (result["UNTESTED_COUNT"], run("targets", **inputs, NEAR=10)["UNTESTED_COUNT"]) == (2, 3)
 
 

@@ -8,9 +8,9 @@
     <symbols>
       <symbol name="0" type="fill" alpha="1">
         <layer class="SimpleFill" enabled="1">
-          <prop k="color" v="0,229,255,50"/>
+          <prop k="color" v="0,229,255,0"/>
           <prop k="outline_color" v="0,200,230,255"/>
-          <prop k="outline_width" v="0.5"/>
+          <prop k="outline_width" v="0.6"/>
           <data_defined_properties>
             <Option type="Map">
               <Option name="type" type="QString" value="collection"/>
@@ -18,7 +18,7 @@
                 <Option name="outlineWidth" type="Map">
                   <Option name="active" type="bool" value="true"/>
                   <Option name="type" type="int" value="3"/>
-                  <Option name="expression" type="QString" value="if($id = @atlas_featureid, 1.2, NULL)"/>
+                  <Option name="expression" type="QString" value="if($id = @atlas_featureid AND @legend_column_count IS NULL, 1.2, 0.6)"/>
                 </Option>
               </Option>
             </Option>
@@ -37,7 +37,7 @@
                 <Option name="outlineWidth" type="Map">
                   <Option name="active" type="bool" value="true"/>
                   <Option name="type" type="int" value="3"/>
-                  <Option name="expression" type="QString" value="if($id = @atlas_featureid, 1.2, NULL)"/>
+                  <Option name="expression" type="QString" value="if($id = @atlas_featureid AND @legend_column_count IS NULL, 1.2, 0.3)"/>
                 </Option>
               </Option>
             </Option>

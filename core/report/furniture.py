@@ -17,7 +17,7 @@ from ..wording import quantity
 INK = "#1f2933"
 BACKING = {"boxstyle": "square,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.85}
 LETTER_WIDTH, LINE_HEIGHT = 0.64, 1.5  # of the font's size, with the label's frame
-GAPS = (5, 12, 20, 29, 39, 50)  # points from a place to its label, in the order tried
+GAPS = (5, 12, 20, 29, 39, 50, 62, 75, 90)  # points from a place to its label, in the order tried
 BEARINGS = np.radians([45, 135, 315, 225, 0, 180, 90, 270, 22, 158, 338, 202, 68, 112, 292, 248])
 
 

@@ -57,7 +57,7 @@ def proportion(grid: Grid) -> float:
 
 def draw_deposits(axes: Any, x: np.ndarray, y: np.ndarray, size: float = 3.5) -> None:
     size = size if len(x) < 500 else size / 2 if len(x) < 2000 else 1
-    axes.plot(x, y, "o", markersize=size, color="white", mec="black", mew=size / 6, label="Known deposit")
+    axes.plot(x, y, "o", markersize=size, color="white", mec="black", mew=size / 6, zorder=4, label="Known deposit")
 
 
 def draw_map(axes: Any, written: Written, style: Style, deposits: tuple[np.ndarray, np.ndarray] | None = None) -> None:

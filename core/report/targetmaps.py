@@ -21,7 +21,7 @@ from .plots import draw_deposits, draw_ground, literal, proportion
 
 NEW_COLOUR = "#00c8e6"
 LINE_COLOURS = ("#4a4a4a", "#7b52ab", "#2e8b57", "#8c564b")
-WIDTH, OVERVIEW_HEIGHT, CLOSE_UP_HEIGHT = 7.6, 5.0, 4.3  # inches
+WIDTH, OVERVIEW_HEIGHT, CLOSE_UP_HEIGHT = 7.6, 5.0, 4.1  # inches
 CLOSE_UP_WIDTH = 0.76  # of the picture. The rest shows where on the map it is.
 LEAST_MARGIN = 8  # cells
 MOST_NUMBERED, MOST_NEIGHBOURS, MOST_NAMED = 25, 5, 4
@@ -71,7 +71,8 @@ class TargetMaps:
     def _draw_close_up(self, target: Target, figure: Any) -> None:
         ground = self._ground(self._surroundings(target))
         axes = self._draw(figure, [0.002, 0.004, CLOSE_UP_WIDTH, 0.992], ground, 1)
-        axes.plot(*_strokes(self.outlines[target.rank - 1]), color=_colour(target), linewidth=2.4)
+        for colour, width in (("white", 4.2), (_colour(target), 2)):  # the best ground is dark
+            axes.plot(*_strokes(self.outlines[target.rank - 1]), color=colour, linewidth=width, zorder=3)
         axes.plot(target.peak_x, target.peak_y, "*", markersize=13, color="white", mec=INK, zorder=6)
         others = [other for other in self.result.targets if other is not target]
         peaks = np.reshape([(other.peak_x, other.peak_y) for other in others], (-1, 2))

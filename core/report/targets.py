@@ -14,7 +14,7 @@ from .targetmaps import MOST_NUMBERED, TargetMaps
 
 PAGES = 50
 ON_FIRST_PAGE = 10
-MOST_BARS = 14
+MOST_BARS = 12  # with the map, they fill a printed page
 RANKED_BY = {"peak": "best score", "mean": "mean score", "area": "area"}
 
 
@@ -100,12 +100,12 @@ def _place(result: TargetList, target: Target) -> str:
 def _figures(result: TargetList, target: Target) -> Figures:
     figures = {
         "in area": quantity(target.area_km2, "km²"),
-        "of the ground, at its peak": f"Best {rank_share(target.best_pct / 100)}",
+        "rank of its peak": f"Best {rank_share(target.best_pct / 100)}",
     }
     if target.deposits is not None:
         figures["known deposits inside"] = number(target.deposits)
     if target.stability is not None:
-        figures["tests in which it stays a target"] = f"{round(target.stability * result.refits)} of {result.refits}"
+        figures["tests keep it a target"] = f"{round(target.stability * result.refits)} of {result.refits}"
     return Figures(figures)
 
 
@@ -125,7 +125,7 @@ def _reasons(result: TargetList, target: Target) -> list[Block]:
     rows = [(reason.label, reason.value, reason.contribution) for reason in target.reasons if reason in weightiest]
     left_out = len(target.reasons) - len(rows)
     note = f" Left out: {counted(left_out, 'layer')} of less weight." if left_out else ""
-    around = [f"{reason.layer}: {reason.around}." for reason in drivers(target.reasons) if reason.around]
+    around = [f"{reason.layer}: {reason.around}." for reason in drivers(target.reasons)[:2] if reason.around]
     return [
         Bars(["Evidence", "At the peak", "Contribution, over the whole target"], rows),
         result.meaning + note,

@@ -7,6 +7,7 @@ unless they stand apart. A hill that is then too large keeps only the ground abo
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import Callable, NamedTuple
 
 import numpy as np
@@ -16,9 +17,11 @@ from .patches import Patches, connect, least_of_each
 # Two peaks stand apart if they are far from each other, or not close and with a deep saddle between them.
 FAR, CLOSE = 1.5, 0.5  # times the side of a square target of the greatest size
 DEEP = 0.2  # of the way from the lower peak down to the cut
+CRUMB = 0.1  # of the greatest size: a smaller hill on a higher one's flank is part of that
 ROUNDING = 1e-9
 
 Pairs = tuple[np.ndarray, np.ndarray]
+Join = tuple[int, int, float]  # two basins, and the height of the saddle between them
 
 
 class Sizes(NamedTuple):
@@ -115,7 +118,8 @@ def _join(
     area = np.bincount(basins, terrain.blocks.area).tolist()
     least = max(sizes.least_area, sizes.least_cells)
     far = FAR * math.sqrt(sizes.most_area) / terrain.side
-    close = CLOSE * math.sqrt(min(sizes.most_area, sizes.usual_area)) / terrain.side
+    usual = min(sizes.most_area, sizes.usual_area)
+    close = CLOSE * math.sqrt(usual) / terrain.side
     hill = list(range(len(tops)))
 
     def hill_of(basin: int) -> int:
@@ -126,20 +130,30 @@ def _join(
 
     def stand_apart(lower: int, higher: int, saddle: float) -> bool:
         dip = peak[lower] - saddle
-        if not dip or area[lower] < least or area[higher] < least:
+        if not split or not dip or area[lower] < least or area[higher] < least:
             return False
         distance = math.hypot(rows[lower] - rows[higher], columns[lower] - columns[higher])
         return distance > far or (distance > close and dip >= DEEP * (peak[lower] - terrain.floor))
 
-    joins = []
-    for first, second, saddle in zip(*(values.tolist() for values in saddles)):
-        lower, higher = hill_of(first), hill_of(second)
-        if lower > higher:
-            lower, higher = higher, lower
-        if lower != higher and not (split and stand_apart(lower, higher, saddle)):
-            hill[lower] = higher
-            area[higher] += area[lower]
-            joins.append((lower, higher, saddle))
+    def join_unless(stay_apart: Callable[[int, int, float], bool], passes: Iterable[Join]) -> list[Join]:
+        """Gives back the passes that it did not cross."""
+        uncrossed = []
+        for first, second, saddle in passes:
+            lower, higher = sorted((hill_of(first), hill_of(second)))
+            if lower == higher:
+                continue
+            if stay_apart(lower, higher, saddle):
+                uncrossed.append((lower, higher, saddle))
+            else:
+                hill[lower] = higher
+                area[higher] += area[lower]
+                joins.append((lower, higher, saddle))
+        return uncrossed
+
+    joins: list[Join] = []
+    between_hills = join_unless(stand_apart, zip(*(values.tolist() for values in saddles)))
+    # Only now is each hill's whole area known.
+    join_unless(lambda lower, *_: area[lower] >= CRUMB * usual, between_hills)
 
     pass_height = [math.inf] * len(tops)
     for lower, higher, saddle in reversed(joins):

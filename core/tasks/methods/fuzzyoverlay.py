@@ -16,6 +16,7 @@ from ...raster.job import Job, working
 from ...raster.stack import Stack, align_bands
 from ...raster.writing import RasterOutput, Written, write_raster
 from ...wording import number
+from ..origin import Origin, Part, mark, record_origin
 from ..rasters import FilePath, Raster, Rasters, as_band, as_bands, destination
 
 ROUNDING = 1e-6
@@ -51,7 +52,12 @@ def fuzzy_overlay(
             job.info(f"'{band.name}' has the weight {number(weight)}.")
         layers = align_bands(job, bands, None if grid is None else as_band(job, grid))
         name = name or ("Index overlay" if operator == "weighted" else f"Fuzzy {operator}")
-        raster = RasterOutput(destination(output, "overlay"), [name])
+        path = destination(output, "overlay")
+        rule = {"kind": "overlay", "operator": operator, "gamma": gamma, "weights": list(map(float, weights))}
+        record_origin(
+            job, path, Origin(rule=rule, parts=[Part(each.name, [each.band], None) for each in layers.layers])
+        )
+        raster = RasterOutput(path, [name], metadata=mark(path))
         return write_raster(job, layers.grid, raster, partial(_overlaid, layers, overlay), layers.sources)
 
 

@@ -17,7 +17,7 @@ def names_of(points: Points) -> list[str]:
     """A point without a name goes by its row in its layer."""
     rows = range(len(points.xy)) if points.owners is None else points.owners.tolist()
     labels = [""] * len(points.xy) if points.labels is None else points.labels
-    return [label or f"{points.name} {row + 1}" for label, row in zip(labels, rows)]
+    return [label or f"{points.name} #{row + 1}" for label, row in zip(labels, rows)]
 
 
 def place_on_map(job: Job, points: Points, grid: Grid) -> np.ndarray:
