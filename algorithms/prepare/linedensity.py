@@ -16,13 +16,13 @@ from ..tool import Tool
 class LineDensity(Tool):
     ID = "linedensity"
     TITLE = "Density of lines or intersections"
-    PAGE = "survey-data"
+    PAGE = "structure"
     TAGS = ("faults", "fractures", "lineaments", "contacts", "crossings", "strike", "structure")
     HELP = """
         Measures how much fault or contact, or how many intersections, there are per square kilometre.
 
-        Lengths are clipped exactly, to each cell or to a circle around its centre. Polygon boundaries serve as
-        contacts, and a line that is drawn twice counts once.
+        Lines are clipped to each cell, or to a circle around its centre, and one that is drawn twice counts once.
+        Points, such as the bends or tips of faults, are counted.
 
         An intersection is a place where lines cross, branch or abut. Pieces of one line that meet end to end make
         none.
@@ -33,13 +33,13 @@ class LineDensity(Tool):
     def declare(self) -> Iterable[Any]:
         radius = "Measures within this distance of each cell's centre. 0 measures within the cell itself."
         measure = "length gives kilometres of line per km². intersections gives their number per km²."
-        yield p.features("INPUT", "Faults or contacts", "Lines or polygons, in any CRS. Points are counted.")
+        yield p.features("INPUT", "Faults, contacts or points", "Lines or polygons, in any CRS. Points are counted.")
         yield p.grid()
         yield p.number("RADIUS", "Radius (m)", radius, 0, 0)
         yield p.choice("MEASURE", "Measure", measure, MEASURES)
         yield from p.strike_range()
         yield p.evidence_name("Density of faults")
-        yield p.raster_output("OUTPUT", "Density", "In kilometres or intersections per km².")
+        yield p.raster_output("OUTPUT", "Density", "In kilometres, intersections or points per km².")
 
     def execute(self, run: Run) -> dict[str, Any]:
         written = line_density(

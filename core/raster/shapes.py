@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from osgeo import gdal, ogr
+from osgeo import ogr
 
 from ..errors import InputError
 from ..geometry.network import Network, build_network
@@ -17,7 +17,7 @@ from ..geometry.parts import LINE, POINT, POLYGON, Part, may_curve, read_parts, 
 from ..geometry.polygons import Edges
 from ..geometry.segments import piece_counts, ranges
 from ..geometry.wrapping import gathering, turns_onto, turns_to
-from .crs import crs_name, defined, map_length, require_fitting, same_crs, transform_points, units_of
+from .crs import crs_name, map_length, require_fitting, same_crs, transform_points, units_of
 from .grid import Bounds, Grid, bounds_of
 from .library import gdal_errors
 from .wkb import centres
@@ -79,15 +79,10 @@ class Shapes:
         return shapes._unwrapped(ACROSS_THE_EDGE)
 
     @classmethod
-    def from_file(cls, path: str | Path, layer: str | int = 0) -> Shapes:
-        with gdal_errors(f"Cannot read {path}"):
-            source = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
-            features = source.GetLayer(layer)
-        if features is None:
-            raise InputError(f"{path} has no layer '{layer}'.")
-        crs = features.GetSpatialRef()
-        wkb = [bytes(shape.ExportToIsoWkb()) if (shape := feature.GetGeometryRef()) else None for feature in features]
-        return cls.from_wkb(features.GetName(), defined(crs.ExportToWkt()) if crs else "", wkb)
+    def from_file(cls, path: str | Path, layer: str = "") -> Shapes:
+        from .vectors import read_features  # which is built on this module
+
+        return read_features(f"{path}|layername={layer}" if layer else str(path), fields=[]).shapes()
 
     @classmethod
     def of_parts(cls, name: str, crs: str, parts: Sequence[Part]) -> Shapes:

@@ -53,7 +53,7 @@ class Data:
 
 def shapes(source):
     path, _, layer = source.partition("|layername=")
-    return Shapes.from_file(path, layer or 0)
+    return Shapes.from_file(path, layer)
 
 
 def bands(paths):
