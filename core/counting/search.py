@@ -106,7 +106,7 @@ class _Buckets:
         own = self._buckets(edges) - self.first
         with np.errstate(over="ignore", under="ignore"):
             just_above = np.nextafter(edges, edges.dtype.type(np.inf)) if self.is_float else edges + 1
-        self.passed = np.searchsorted(own, np.arange(own[-1] + 2)).astype(np.int32)
+        self.passed = np.searchsorted(own, np.arange(own[-1] + 2)).astype(np.min_scalar_type(len(edges) + 1))
         self.table = outcomes[self.passed]
         self.unsure = np.iinfo(outcomes.dtype).max
         split = own[self._buckets(just_above) - self.first == own]

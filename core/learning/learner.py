@@ -40,6 +40,8 @@ class Learner(ABC):
     figures: ClassVar[Mapping[str, str]] = {}  # labels of the numbers in its fits' `Review`
     takes_deposit_weights: ClassVar[bool] = False
     compared_by_default: ClassVar[bool] = True  # not if it needs a library that QGIS may lack
+    recommended: ClassVar[bool] = False  # whether it usually wins, so that a consensus takes none that tests worse
+    most_classes_to_refit: ClassVar[float] = math.inf  # over all layers; beyond it, a comparison leaves it out
     passes: ClassVar[int] = 1  # about how many a fit makes, for the progress bar
 
     def __post_init__(self) -> None:

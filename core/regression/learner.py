@@ -25,6 +25,7 @@ class LogisticRegression(Learner):
     title = "Logistic regression"
     model_type = LogisticModel
     report = "logistic"
+    most_classes_to_refit = 300  # its time grows with their cube
     passes = 3
 
     missing: str = Option(

@@ -19,7 +19,7 @@ from .estimate import Regression, TermPlan, estimate
 from .terms import Measured, Term
 
 SETTLED = 1e-4  # the change in a gap's logit from one round to the next
-MOST_ROUNDS = 30
+MOST_ROUNDS, ROUNDS_FOR_RANKS = 30, 2
 CELLS_TO_START = 20_000
 
 
@@ -27,10 +27,10 @@ def estimate_with_neutral_gaps(training: Training, plans: Sequence[TermPlan], co
     """What is neutral depends on the coefficients, so the two are found in turn: on a sample, then on every cell."""
     has_gaps = [bool(layer.area[-1] or layer.deposits[-1]) for layer in counts]
     grounds = [training]
-    if any(has_gaps) and training.sample.size > CELLS_TO_START:
+    if any(has_gaps) and not training.ranks_only and training.sample.size > CELLS_TO_START:
         grounds.insert(0, training.on_sample(most_cells=CELLS_TO_START))
     for ground in grounds:
-        for _ in range(MOST_ROUNDS):
+        for _ in range(ROUNDS_FOR_RANKS if training.ranks_only else MOST_ROUNDS):
             regression = estimate(ground, plans)
             updates = _neutral_plans(regression, plans, counts)
             plans = [plan for plan, _ in updates]
