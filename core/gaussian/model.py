@@ -81,6 +81,7 @@ class GaussianModel(ScoringModel):
     ) -> None:
         super().__init__(encoder, unit_km2)
         self.surroundings, self.kernels, self.posterior = surroundings, kernels, posterior
+        self.feature_count = sum(len(kernel.scales) for kernel in kernels)
         self.uses_places = surroundings is not None
         self._landmark_effects, self._trend_effects = np.split(posterior.effects[1:], [kernels[0].landmarks.shape[1]])
         self._blocks: BlockFeatures | None = None

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -24,7 +25,7 @@ NEAR, FAR = 1 / 150, 1 / 45  # of the root of the study area
 LEAST_NEAR = 2  # cells
 BLOCKS_PER_NEAR = 2.2
 LARGEST_UNITS = 12
-MOST_BLOCKS, MOST_BLOCK_VALUES = 1_500_000, 18_000_000  # the second over all layers
+MOST_BLOCKS, MOST_BLOCK_VALUES = 1_500_000, 9_000_000  # the second over all layers
 CLASS_MAP_COST = 3  # the memory of a class map's surroundings, against a measurement's
 
 
@@ -59,12 +60,12 @@ class LayerSurroundings:
         if self.scores is None:
             maps = around.of_classes(values, present, self.units)
         else:
-            maps = around.of_measurement(self.scores.features(Cells.of(values))[0], present)
+            maps = around.of_measurement(_scores(self.scores, values)[0], present)
         return (np.where(present, feature, np.float32(np.nan)) for feature in maps)
 
     def _encode(self, maps: Iterable[np.ndarray], inside: np.ndarray) -> np.ndarray:
-        scores = (encoding.features(Cells.of(feature[inside])) for encoding, feature in zip(self.features, maps))
-        return np.concatenate([in_bytes(feature) for feature in scores])
+        pairs = zip(self.features, maps)
+        return np.concatenate([in_bytes(_scores(encoding, feature[inside])) for encoding, feature in pairs])
 
     def labels(self, classes: Classes | None) -> list[str]:
         """Of the features."""
@@ -140,6 +141,11 @@ class Surroundings(NamedTuple):
         if min(lengths) <= 0 or len(stored["layers"]) != len(names):
             raise ValueError("the surroundings need lengths above 0, and an entry for each layer")
         return cls(lengths, dict(zip(names, map(LayerSurroundings.from_json, stored["layers"]))))
+
+
+def _scores(encoding: Encoding, values: np.ndarray) -> np.ndarray:
+    """By way of a copy, so that hundreds of features don't each keep the large table that speeds their look-up."""
+    return deepcopy(encoding).features(Cells.of(values))
 
 
 def _begin(ground: Ground, lengths: Lengths, overview: Overview) -> Neighbourhood:

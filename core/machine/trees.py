@@ -16,7 +16,7 @@ from ..supervised.model import numbers
 
 MOST_LEAVES, MOST_TREES = 32, 1000
 ALL_LEAVES = 2**MOST_LEAVES - 1
-CELLS_AT_ONCE = 1024
+CELLS_AT_ONCE = 2048
 FLOAT_FRACTION_BITS, FLOAT_EXPONENT_OF_ONE = 23, 127
 
 
@@ -78,15 +78,17 @@ class TreeSum:
 
     def __call__(self, codes: Sequence[np.ndarray]) -> np.ndarray:
         total = np.empty(len(codes[0]), np.float32)
-        offsets = np.arange(len(self.trees)) * MOST_LEAVES - FLOAT_EXPONENT_OF_ONE
+        offsets = np.arange(len(self.trees), dtype=np.int32) * MOST_LEAVES - FLOAT_EXPONENT_OF_ONE
         for start in range(0, len(total), CELLS_AT_ONCE):
             cells = slice(start, start + CELLS_AT_ONCE)
             leaf = np.tile(self._all_leaves, (len(total[cells]), 1))
             for layer, possible in self._possible.items():
                 leaf &= possible.take(codes[layer][cells], axis=0)
             # As a float, a single bit shows its position in the exponent.
-            exponents = leaf.astype(np.float32).view(np.int32) >> FLOAT_FRACTION_BITS
-            total[cells] = self._values.take(exponents + offsets, mode="clip").sum(axis=1)
+            positions = leaf.astype(np.float32).view(np.int32)
+            positions >>= FLOAT_FRACTION_BITS
+            positions += offsets
+            total[cells] = np.einsum("ij->i", self._values.take(positions, mode="clip"))
         return total
 
     def to_json(self) -> dict[str, Any]:

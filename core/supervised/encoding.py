@@ -90,13 +90,19 @@ class Encoder:
 
     @classmethod
     def of(cls, training: Training) -> Encoder:
-        sample, spread = training.sample, even_sample(training.sample, CELLS_FOR_SCORES)
-        encodings = [
-            Encoding.of_measurement(spread.layers[index])
-            if layer.classes is None
-            else Encoding.of_classes(layer.classes, sample.layers[index], sample.weights, at_deposits)
-            for index, (layer, at_deposits) in enumerate(zip(training.layers, training.deposits.layers))
-        ]
+        sample, encodings = training.sample, []
+        # A measurement's scores don't depend on the deposits, so all the folds on one sample share them.
+        measurements: dict[str, Encoding] = {}
+        if training.ground is not None and sample.places is not None:
+            measurements = training.ground.derived.setdefault((cls, hash(sample.places.tobytes())), {})
+        chosen = _even_indices(sample, CELLS_FOR_SCORES)
+        for layer, cells, at_deposits in zip(training.layers, sample.layers, training.deposits.layers):
+            if layer.classes is not None:
+                encodings.append(Encoding.of_classes(layer.classes, cells, sample.weights, at_deposits))
+                continue
+            if layer.name not in measurements:
+                measurements[layer.name] = Encoding.of_measurement(cells.take(chosen))
+            encodings.append(measurements[layer.name])
         return cls(training.names, encodings, np.array([(layer.low, layer.high) for layer in training.layers]))
 
     def codes(self, batch: Batch) -> list[np.ndarray]:
@@ -139,6 +145,10 @@ class Encoder:
 
 def even_sample(cells: Batch, count: int) -> Batch:
     """At most `count` cells that stand for equal areas: one at random from each of as many runs of the cells."""
+    return cells.take(_even_indices(cells, count))._replace(weights=None)
+
+
+def _even_indices(cells: Batch, count: int) -> np.ndarray:
     count, reached = min(count, cells.size), np.cumsum(cells.areas())
     shares = (np.arange(count) + np.random.default_rng(0).random(count)) / count
-    return cells.take(np.searchsorted(reached, shares * reached[-1]))._replace(weights=None)
+    return np.searchsorted(reached, shares * reached[-1])

@@ -14,7 +14,7 @@ from ..learning.model import PROBABILITY, Model, logistic
 from .encoding import Encoder
 
 CELLS_AT_ONCE = 1 << 14
-FEATURE_VALUES_AT_ONCE = 1 << 21
+FEATURE_VALUES_AT_ONCE = 1 << 20
 
 
 class Calibration(NamedTuple):
@@ -39,6 +39,7 @@ class ScoringModel(Model):
     def __init__(self, encoder: Encoder, unit_km2: float) -> None:
         self.encoder, self.names, self.unit_km2 = encoder, encoder.names, unit_km2
         self.calibration = Calibration()
+        self.feature_count = len(encoder.owners)
 
     def classes(self) -> list[Classes | None]:
         return [encoding.classes for encoding in self.encoder.encodings]
@@ -54,7 +55,7 @@ class ScoringModel(Model):
         """The uncalibrated logit of a few thousand cells."""
 
     def pieces(self, batch: Batch) -> list[Batch]:
-        size = min(CELLS_AT_ONCE, max(FEATURE_VALUES_AT_ONCE // (len(self.encoder.owners) + 1), 1))
+        size = min(CELLS_AT_ONCE, 1 + FEATURE_VALUES_AT_ONCE // (self.feature_count or 1))
         return [batch.take(slice(start, start + size)) for start in range(0, max(batch.size, 1), size)]
 
     def scores(self, batch: Batch) -> np.ndarray:
