@@ -24,8 +24,7 @@ class Kernel:
         self.scales, self.landmarks, self.mean, self.variance = scales, landmarks, mean, variance
         scaled = landmarks.T * scales
         # ‖x − l‖² = −2 l·x + ‖l‖² + ‖x‖² is then one matrix product.
-        self._terms = np.column_stack([-2 * scaled, (scaled**2).sum(axis=1), np.ones(len(scaled))]).astype(np.float32)
-        self._scales = scales.astype(np.float32)[:, None]
+        self._terms = np.column_stack([-2 * scaled, (scaled**2).sum(axis=1), np.ones(len(scaled))])
 
     @classmethod
     def of(cls, deposits: np.ndarray, weights: np.ndarray, ground: np.ndarray, landmarks: np.ndarray) -> Kernel:
@@ -37,9 +36,9 @@ class Kernel:
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         """A row for each landmark."""
-        columns = np.ones((len(features) + 2, features.shape[1]), np.float32)
-        scaled = np.multiply(features, self._scales, out=columns[:-2])
-        columns[-1] = (scaled * scaled).sum(axis=0)
+        columns = np.ones((len(features) + 2, features.shape[1]))
+        scaled = np.multiply(features, self.scales[:, None], out=columns[:-2])
+        columns[-1] = np.einsum("ij,ij->j", scaled, scaled)
         values = product(self._terms, columns)
         np.sqrt(np.abs(values, out=values), out=values)  # rounding can leave a square just below 0
         return np.exp(np.subtract(np.float32(np.log(VARIANCE)), values, out=values), out=values)

@@ -30,6 +30,7 @@ class GaussianProcess(ScoringLearner):
     id = GaussianModel.method
     title = "Gaussian process"
     model_type = GaussianModel
+    recommended = True
     passes = 2
 
     surroundings: bool = Option(

@@ -44,8 +44,7 @@ def trend_terms(features: np.ndarray) -> np.ndarray:
 
 
 def _squared_lengths(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    rows = product(matrix.astype(np.float32), columns)
-    return np.einsum("ij,ij->j", rows, rows)
+    return weighted_sum(np.ones(len(matrix)), product(matrix, columns) ** 2)
 
 
 class _Resemblance(NamedTuple):
@@ -203,7 +202,7 @@ class GaussianModel(ScoringModel):
         encoder, surroundings = Encoder.from_json(stored["layers"]), None
         sizes = [len(encoder.owners)]
         if stored["surroundings"] is not None:
-            surroundings = Surroundings.from_json(stored["surroundings"], encoder.names)
+            surroundings = Surroundings.from_json(stored["surroundings"], encoder)
             sizes.append(len(surroundings.owners))
         trended, terms = np.array(stored["trended"], int).ravel(), len(stored["effects"])
         landmarks = terms - 1 - 2 * len(trended)

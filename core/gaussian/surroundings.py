@@ -17,7 +17,7 @@ import numpy as np
 from ..counting.binning import Classes, Distribution
 from ..counting.cells import Cells
 from ..learning.ground import Ground, Overview
-from ..supervised.encoding import CELLS_FOR_SCORES, Encoding
+from ..supervised.encoding import CELLS_FOR_SCORES, Encoder, Encoding
 from .blocks import BlockFeatures, BlockGrid, in_bytes
 from .neighbourhood import CLASS_FEATURES, MEASUREMENT_FEATURES, Lengths, Neighbourhood
 
@@ -136,11 +136,14 @@ class Surroundings(NamedTuple):
         return {"metres": self.lengths._asdict(), "layers": [layer.to_json() for layer in self.layers.values()]}
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any], names: Sequence[str]) -> Surroundings:
+    def from_json(cls, stored: Mapping[str, Any], encoder: Encoder) -> Surroundings:
         lengths = Lengths(*(float(stored["metres"][name]) for name in Lengths._fields))
-        if min(lengths) <= 0 or len(stored["layers"]) != len(names):
-            raise ValueError("the surroundings need lengths above 0, and an entry for each layer")
-        return cls(lengths, dict(zip(names, map(LayerSurroundings.from_json, stored["layers"]))))
+        layers = [LayerSurroundings.from_json(layer) for layer in stored["layers"]]
+        if not all(0 < length < math.inf for length in lengths):
+            raise ValueError("the surroundings need lengths above 0")
+        if [layer.scores is None for layer in layers] != [each.classes is not None for each in encoder.encodings]:
+            raise ValueError("the surroundings don't match the layers")
+        return cls(lengths, dict(zip(encoder.names, layers)))
 
 
 def _scores(encoding: Encoding, values: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ class Network(NamedTuple):
     outputs: np.ndarray  # each unit's weight in the score
 
     def __call__(self, codes: Sequence[np.ndarray]) -> np.ndarray:
-        hidden = product(self.weights.astype(np.float32), self.encoder.features_of_codes(codes))
+        hidden = product(self.weights, self.encoder.features_of_codes(codes))
         hidden += self.biases.astype(np.float32)[:, None]
         return weighted_sum(self.outputs, np.maximum(hidden, 0, out=hidden))
 

@@ -1,4 +1,4 @@
-"""A small logistic fit, and a matrix product for use on several threads."""
+"""A small logistic fit, and matrix products for use on several threads."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import numpy as np
 from ..learning.model import logistic
 from ..regression.design import UNTHREADED, Sums
 from ..regression.newton import Minimum, minimise
+
+SHORTEST_RUN = 16
 
 
 def fit_logit(features: np.ndarray, hits: np.ndarray, trials: np.ndarray) -> Minimum:
@@ -30,20 +32,20 @@ def fit_logit(features: np.ndarray, hits: np.ndarray, trials: np.ndarray) -> Min
 
 
 def product(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """`matrix @ columns` in equal runs of columns, so short that BLAS starts no threads to fight ours.
+    """`matrix @ columns` as Float32, in runs of columns so short that BLAS starts no threads to fight ours.
 
-    The last run is padded, so that a cell is rounded alike wherever it falls in its tile.
+    BLAS rounds a cell according to its place in the tile. In double precision, that doesn't reach the result.
     """
-    count, run = columns.shape[1], max(UNTHREADED // max(matrix.size, 1) // 16, 1) * 16
-    runs = -(-count // run)
-    if count % run:
-        columns = np.pad(columns, [(0, 0), (0, runs * run - count)])
-    result = np.empty((len(matrix), runs * run), np.result_type(matrix, columns))
-    stacked, out = (array.reshape(len(array), runs, run).swapaxes(0, 1) for array in (columns, result))
-    np.matmul(matrix, stacked, out=out)
-    return result[:, :count]
+    count, run = columns.shape[1], max(UNTHREADED // max(matrix.size, 1), SHORTEST_RUN)
+    whole, columns, result = count // run * run, columns.astype(float, copy=False), np.empty((len(matrix), count))
+    stacked, out = (array[:, :whole].reshape(len(array), count // run, run) for array in (columns, result))
+    np.matmul(matrix, stacked.swapaxes(0, 1), out=out.swapaxes(0, 1))
+    result[:, whole:] = matrix @ columns[:, whole:]
+    return result.astype(np.float32)
 
 
 def weighted_sum(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Unlike BLAS, einsum rounds alike in every tile."""
+    """Unlike BLAS, einsum rounds alike in every tile, as long as it has two cells or more."""
+    if rows.shape[1] == 1:
+        return weighted_sum(weights, rows.repeat(2, axis=1))[:1]
     return np.einsum("i,ij->j", weights.astype(np.float32), rows)

@@ -13,7 +13,7 @@ from ..counting.cells import Batch
 from ..learning.model import PROBABILITY, Model, logistic
 from .encoding import Encoder
 
-CELLS_AT_ONCE = 1 << 14
+CELLS_AT_ONCE = 1 << 13
 FEATURE_VALUES_AT_ONCE = 1 << 20
 
 
