@@ -73,7 +73,9 @@ def add_atlas(project: QgsProject, targets: Any, layers: Sequence[Any] = ()) -> 
     locator.overview().setLinkedMap(close_up)
     star = QgsCentroidFillSymbolLayer()  # the close-up's frame would often be too small to see
     star.setSubSymbol(QgsMarkerSymbol.createSimple({"name": "star", "color": "white", "size": "5"}))
-    locator.overview().setFrameSymbol(QgsFillSymbol([star]))
+    frame = QgsFillSymbol()
+    frame.changeSymbolLayer(0, star)  # the constructor would not take it over from Python, and QGIS would crash
+    locator.overview().setFrameSymbol(frame)
 
     _add_label(layout, TITLE, 18, (12, 11, 186, 11))
     _add_label(layout, FACTS.format(decimals=5 if targets.crs().isGeographic() else 0), 10, (12, 198, 124, 46))

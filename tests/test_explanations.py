@@ -15,7 +15,8 @@ from support import box, read_raster, read_table, read_text, write_deposits, wri
 import prospectivity as pm
 from prospectivity.core.learning.registry import learners
 from prospectivity.core.raster.band import open_bands
-from prospectivity.core.tasks.targets.places import explain_places
+from prospectivity.core.tasks.targets.knownmap import open_map
+from prospectivity.core.tasks.targets.places import Guide, explain_places
 from prospectivity.core.tasks.targets.targets import rank_targets
 
 
@@ -191,3 +192,22 @@ def test_a_map_is_explained_where_its_training_area_is_only_a_part(district):
     direct, reopened = mapped.targets(), rank_targets(mapped.raster.path)
     assert [target.stability for target in reopened] == [target.stability for target in direct]
     assert reopened.skill.auc == approx(direct.skill.auc)
+
+
+def test_the_model_beside_a_map_can_be_applied(district):
+    fit = district.wofe(WEIGHTING="graded")
+    applied = district.run("applymodel", **district.inputs(DEPOSITS=None), MODEL=f"{fit['OUTPUT']}.origin.zip")
+    np.testing.assert_array_equal(read_raster(applied["OUTPUT"]), read_raster(fit["OUTPUT"]))
+    assert read_table(district.run("targets", INPUT=applied["OUTPUT"])["OUTPUT"])[0]["drivers"]
+
+
+def test_evidence_on_another_grid_gives_the_maps_own_values_cell_by_cell(district):
+    degrees = [str(district.folder / f"{name}.degrees.tif") for name in ("rocks", "survey")]
+    for path, source in zip(degrees, (district.rocks, district.survey)):
+        gdal.Warp(path, source, dstSRS="EPSG:4326").FlushCache()
+    study = pm.Study(degrees[0], degrees[1], deposits=district.deposits, study_area=district.survey)
+    path = study.fit(pm.WeightsOfEvidence(weighting="graded")).predict().raster.path
+    with pm.Job() as job:
+        guide = Guide(job, open_map(job, path), None)
+    xy = study.deposits.xy[:15]
+    assert [guide.at(point[None])[0].reasons for point in xy] == [place.reasons for place in guide.at(xy)]

@@ -28,7 +28,9 @@ class ApplyModel(Tool):
     """
 
     def declare(self) -> Iterable[Any]:
-        yield p.model_file("The 'Model file' output of any method.")
+        model = p.model_file("The 'Model file' output of any method, or the file ending in .origin.zip beside its map.")
+        model.setFileFilter("Models (*.json *.zip)")
+        yield model
         yield from evidence_inputs()
         mapping = (
             "One match per line, or with semicolons between: layer of the model = name of the raster or its file. "

@@ -112,7 +112,8 @@ class TargetMaps:
                 )
         if self.result.deposits is not None:
             xy = self.result.deposits.xy
-            draw_deposits(axes, *xy[_in_view(xy, ground.grid)].T, size=5.5 * weight)
+            x, y = xy[_in_view(xy, ground.grid)].T
+            draw_deposits(axes, x, y, 5.5 * weight)
         add_scale_and_north(axes, ground.grid)
         return axes
 
@@ -122,7 +123,8 @@ class TargetMaps:
             return []
         shown = _in_view(deposits.xy, view)
         nearest = shown[np.argsort(np.hypot(*(deposits.xy[shown] - (target.peak_x, target.peak_y)).T))[:MOST_NAMED]]
-        return [Label(literal(deposits.names[index], LONGEST_NAME), *deposits.xy[index], size=7) for index in nearest]
+        names = (literal(deposits.names[index], LONGEST_NAME) for index in nearest)
+        return [Label(name, x, y, size=7) for name, (x, y) in zip(names, deposits.xy[nearest])]
 
 
 def _frame(figure: Any, place: list[float]) -> Any:

@@ -105,9 +105,11 @@ def _saddles(peak: np.ndarray, basins: np.ndarray, neighbours: list[Pairs]) -> l
         keys.append(lower.astype(np.int64) * count + higher)
         heights.append(np.minimum(peak[here], peak[there]))
     key, height = np.concatenate(keys), np.concatenate(heights)
-    best = least_of_each(key, -height)
-    best = best[np.argsort(-height[best], kind="stable")]
-    return [*np.divmod(key[best], count), height[best]]
+    order = np.argsort(key)
+    starts = np.flatnonzero(np.diff(key[order], prepend=-1))
+    key, height = key[order[starts]], np.maximum.reduceat(height[order], starts)
+    falling = np.argsort(-height, kind="stable")
+    return [*np.divmod(key[falling], count), height[falling]]
 
 
 def _join(
@@ -139,9 +141,11 @@ def _join(
         """Gives back the passes that it did not cross."""
         uncrossed = []
         for first, second, saddle in passes:
-            lower, higher = sorted((hill_of(first), hill_of(second)))
+            lower, higher = hill_of(first), hill_of(second)
             if lower == higher:
                 continue
+            if lower > higher:
+                lower, higher = higher, lower
             if stay_apart(lower, higher, saddle):
                 uncrossed.append((lower, higher, saddle))
             else:

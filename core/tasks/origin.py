@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import zipfile
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -124,6 +125,10 @@ def find_origin(job: Job, band: Band, with_evidence: bool = True) -> Origin | No
     archive = next((file for file in names if job.files.pending(file) or file.is_file()), None)
     if archive is None:
         raise InputError(f"The file {names[0].name}, which says how '{band.name}' was made, is no longer beside it.")
+    return read_origin(job, archive, with_evidence)
+
+
+def read_origin(job: Job, archive: Path, with_evidence: bool = True) -> Origin:
     if not job.files.pending(archive):
         job.files.protect([archive])
     try:
@@ -132,7 +137,9 @@ def find_origin(job: Job, band: Band, with_evidence: bool = True) -> Origin | No
         if stored["version"] > VERSION:
             raise InputError(f"{archive} is of a newer format. Update the plugin.")
         return _read(stored, lambda name, record: reopen(job, name, record, archive), with_evidence)
-    except (zipfile.BadZipFile, ValueError, TypeError, LookupError) as error:
+    except OSError as error:
+        raise InputError(f"Cannot open {archive}: {error.strerror}.") from None
+    except (zipfile.BadZipFile, zlib.error, ValueError, TypeError, LookupError) as error:
         raise InputError(f"The file {archive} is damaged ({error}).") from None
 
 
@@ -153,10 +160,8 @@ def _read(stored: Mapping[str, Any], band: Callable[[str, Record | None], Band],
 
 
 def _read_fitting(stored: Mapping[str, Any], band: Callable[[str, Record | None], Band]) -> Fitting:
-    points = {
-        key: np.array(value) if key in ("xy", "weights", "owners") and value else value
-        for key, value in stored["deposits"].items()
-    }
+    points = dict(stored["deposits"])
+    points |= {key: np.array(points[key]) for key in ("xy", "weights", "owners") if points[key] is not None}
     deposits = Points(**points)
     area: Area | None = None
     if "polygons" in stored:

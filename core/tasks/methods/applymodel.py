@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 
+from ...errors import InputError
 from ...learning.model import Model
 from ...learning.modelfile import load_model
 from ...raster.job import Job, working
 from ...raster.matching import parse_mapping
 from ...raster.recoding import stack_for
 from ...raster.survey import survey_stack
-from ..origin import Fitting
+from ..origin import SUFFIX, Fitting, read_origin
 from ..rasters import FilePath, Rasters, as_bands
 from ..vectors import AreaSource, Deposits, as_area, as_deposits
 from .mapping import ProspectivityMap, map_model
@@ -31,6 +33,7 @@ def apply_model(
 ) -> ProspectivityMap:
     """Map ground with a model that was fitted elsewhere.
 
+    model: a model file, or the file ending in .origin.zip beside a fitted map.
     evidence: rasters of the same kinds as in training, in the same units. The model finds them by name.
     mapping: where names differ, the raster for each layer of the model, or 'missing' for one that was not surveyed.
     deposits: they only test the map.
@@ -53,6 +56,10 @@ def as_model(job: Job, model: Model | FilePath) -> Model:
     if isinstance(model, Model):
         return model
     path = os.fspath(model)
+    if path.endswith(SUFFIX):
+        if recorded := read_origin(job, Path(path).resolve(), with_evidence=False).model:
+            return recorded
+        raise InputError(f"{path} records a network of maps, and no model. Run the network again on the new ground.")
     if staged := job.files.pending(path):
         return load_model(staged)
     job.files.protect([path])

@@ -45,7 +45,7 @@ def gather_terrain(job: Job, scores: Scores, cut: Cut, side: int) -> Terrain:
     grid = scores.band.grid
     blocks = Patches.join(list(job.map(partial(_blocks, scores, cut.score, side), job.tiles(grid, [scores.reader]))))
     blocks = blocks.merged(_block_keys(blocks.summit, grid.width, side))  # those that tiles had cut
-    rows, columns = (np.int32(values // side) for values in np.divmod(blocks.summit, grid.width))
+    rows, columns = ((values // side).astype(np.int32) for values in np.divmod(blocks.summit, grid.width))
     return Terrain(rows, columns, side, blocks, float(blocks.peak.min()) if side == 1 else cut.score)
 
 

@@ -9,11 +9,13 @@ from functools import partial
 import numpy as np
 
 from ...counting.cells import Batch
+from ...errors import InputError
 from ...learning.model import Model
 from ...raster.areas import mask_of
 from ...raster.job import Job, working
-from ...raster.survey import survey_stack
+from ...raster.survey import Survey, survey_stack
 from ...validation.trial import HeldOut, Trial, scores_of
+from ..origin import Fitting
 from .explainers import ModelExplainer
 from .knownmap import KnownMap
 from .scores import Ranks
@@ -24,17 +26,23 @@ def refit_without_camps(job: Job, known: KnownMap) -> HeldOut | None:
     fitting, explainer = known.fitting, known.explainer
     if fitting is None or fitting.learner is None or not isinstance(explainer, ModelExplainer):
         return None
-    with working(job, steps=2):
-        survey = known.survey
-        if survey is None:
-            stack, area = explainer.stack, fitting.training_area
-            stack = replace(stack, training_area=None if area is None else mask_of(job, area, stack.grid))
-            survey = survey_stack(job, stack, fitting.deposits, explainer.model.unit_km2, fitting.one_per_cell)
-            survey = replace(survey, ground=explainer.ground)  # with the surroundings that it has derived
-        held = Trial(survey.training(job)).test(fitting.learner, partial(job.map, local=True))
+    try:
+        with working(job, steps=2):
+            training = (known.survey or _survey_again(job, explainer, fitting)).training(job)
+            held = Trial(training).test(fitting.learner, partial(job.map, local=True))
+    except InputError as error:  # such as on a part that was cut from the map, and holds no deposits
+        job.info(f"The targets' stability is unknown. {error}")
+        return None
     if not held.models:
         job.info(f"The targets' stability is unknown. {held.maps[0].refusal if held.maps else held.folds.describe()}")
     return held
+
+
+def _survey_again(job: Job, explainer: ModelExplainer, fitting: Fitting) -> Survey:
+    stack, area = explainer.stack, fitting.training_area
+    stack = replace(stack, training_area=None if area is None else mask_of(job, area, stack.grid))
+    survey = survey_stack(job, stack, fitting.deposits, explainer.model.unit_km2, fitting.one_per_cell)
+    return replace(survey, ground=explainer.ground)  # with the surroundings that it has derived
 
 
 def stabilities(
