@@ -152,6 +152,15 @@ def test_plate_carree_is_measured_over_the_ground(tmp_path):
     assert open_bands(grid)[0].grid.cell_km2 == approx(5.58 * 11.141, rel=1e-3)
 
 
+def test_a_distorting_projection_is_a_warning(run, tmp_path):
+    """Polar stereographic, true at 71°, has a scale of (1 + sin 71°) / (1 + sin 30°) at 30°."""
+    area = write_features(tmp_path / "a.gpkg", [rectangle(117, -30.1, 117.2, -29.9)], WGS84)
+    run("studygrid", AREA=area, CELL_SIZE=2000, CRS="EPSG:3031")
+    assert "off by up to 30 %" in run.log
+    run("studygrid", AREA=area, CELL_SIZE=2000, CRS="EPSG:3577")
+    assert "off by" not in run.log
+
+
 def test_axes_that_say_degrees_are_believed(run, case):
     output = run("distance", INPUT=case("meridian_fault.gpkg"), GRID=case("lonlat_no_crs.nc"))["OUTPUT"]
     assert read_raster(output).max() == approx(25_900, abs=50)

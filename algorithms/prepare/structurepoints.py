@@ -3,10 +3,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from ...core.report.symbols import graded_symbols
 from ...core.tasks.prepare.structurepoints import KINDS, structure_points
 from .. import parameters as p
 from ..run import Run
 from ..tool import Tool
+
+COLOURS = {"tip": "#3f6fa8", "bend": "#f58b45", "intersection": "#d7372a"}
 
 
 class StructurePoints(Tool):
@@ -47,5 +50,5 @@ class StructurePoints(Tool):
             mapped_area=run.features("AREA", []) if run.given("AREA") else None,
             job=run.job,
         )
-        run.write("OUTPUT", points)
+        run.write("OUTPUT", points, graded_symbols(points, "kind", list(COLOURS), list(COLOURS.values())))
         return {}

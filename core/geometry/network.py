@@ -28,7 +28,8 @@ class Chains(NamedTuple):
         meeting = order[np.bincount(ends)[ends[order]] == 2].reshape(-1, 2)
         partners = np.full(len(ends), -1)
         partners[meeting] = meeting[:, ::-1]
-        partner, used, entered, sizes = partners.tolist(), bytearray(len(edges)), [], []
+        partner, used, sizes = partners.tolist(), bytearray(len(edges)), []
+        entered: list[int] = []
         for end in itertools.chain(np.flatnonzero(partners < 0).tolist(), range(0, len(ends), 2)):  # rings last
             before = len(entered)
             while end >= 0 and not used[end >> 1]:

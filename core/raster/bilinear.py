@@ -51,7 +51,7 @@ class SourcePlaces(NamedTuple):
             shares = (np.arange(start, stop, dtype=np.float32) % STEP / STEP)[:, None]
             # Whole cells are set apart, so that single precision has only small numbers to hold.
             whole = np.floor(across[:, strip])
-            offsets, slopes = np.float32([across[:, strip] - whole, across[:, strip + 1] - across[:, strip]])
+            offsets, slopes = np.array([across[:, strip] - whole, across[:, strip + 1] - across[:, strip]], np.float32)
             corners = ((whole[1] - needed.row) * needed.width + whole[0] - needed.column).astype(np.intp)
             x, y = (offset + slope * shares for offset, slope in zip(offsets, slopes))
             result[start - first : stop - first] = _blended(values, corners, x, y)

@@ -177,6 +177,17 @@ def azimuths(segments: np.ndarray, crs: str) -> np.ndarray:
     return np.where(length > 0, np.degrees(np.arctan2(east, north)), np.nan)
 
 
+def scale_error(x: float, y: float, crs: str) -> float:
+    """The most by which a planar map's lengths at that place differ from those on the ground, as a share of them."""
+    if not _geographic_base(crs) or units_of(crs).kind != "planar":
+        return 0.0
+    places = longitude_latitude(np.array([x, y]) + map_length(1, crs) * np.array([[0, 0], [1, 0], [0, 1]]), crs)
+    if not np.isfinite(places).all():
+        return 0.0
+    ground = np.column_stack(geocentric(places[:, 0], places[:, 1], units_of(crs)))
+    return float(np.abs(1 / np.linalg.svd(ground[1:] - ground[0], compute_uv=False) - 1).max())
+
+
 def geocentric(longitude: np.ndarray, latitude: np.ndarray, units: Units) -> list[np.ndarray]:
     """Positions in space, in metres from the Earth's centre."""
     sine = np.sin(latitude)

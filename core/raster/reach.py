@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from ..errors import InputError
-from ..wording import number
+from ..wording import number, percent
+from .crs import crs_name, scale_error
 from .grid import Grid
+from .job import Job
 
 MAX_REACH = 2_000_000  # metres
+DISTORTED = 0.05
 
 
 def cell_size(grid: Grid) -> float:
@@ -23,3 +26,13 @@ def require_reach(grid: Grid, metres: float, what: str) -> None:
         )
     if metres > MAX_REACH:
         raise InputError(f"{what} is {number(metres)} m; the limit is {number(MAX_REACH)} m.")
+
+
+def warn_if_distorted(job: Job, grid: Grid) -> None:
+    """A world or polar projection, or a UTM zone far from its meridian, is no place to measure lengths."""
+    left, bottom, right, top = grid.bounds()
+    if (error := scale_error((left + right) / 2, (bottom + top) / 2, grid.crs)) > DISTORTED:
+        job.warn(
+            f"Lengths on this grid ({crs_name(grid.crs)}) are off by up to {percent(error, 2)} at its middle. "
+            "Make the study grid in a projection for the region, such as its UTM zone."
+        )

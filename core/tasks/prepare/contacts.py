@@ -84,6 +84,8 @@ def contacts(
                 table.crs,
                 _units(table, field, units or against),
             )
+            if not field:
+                job.warn(f"No unit field was chosen, so every edge between two polygons of '{name}' is a contact.")
             wanted = _Wanted.of(ClassList(name, classes_in_field), units, against)
             lines, sides = _between_polygons(job, table, unit_of_feature, wanted, gap)
         if not lines:
@@ -101,7 +103,7 @@ def contacts(
 
 
 def _is_raster(job: Job, source: Table | Raster) -> bool:
-    if isinstance(source, (Band, Features)):
+    if not isinstance(source, (str, os.PathLike)):
         return isinstance(source, Band)
     return bool(job.files.pending(os.fspath(source))) or holds_raster(os.fspath(source))
 

@@ -20,6 +20,7 @@ from ...raster.crs import azimuths, crs_name, require_metres
 from ...raster.extent import overlap, require_overlap
 from ...raster.grid import Grid, Window
 from ...raster.job import Job, working
+from ...raster.reach import warn_if_distorted
 from ...raster.shapes import Shapes, straight_length
 from ...raster.writing import RasterOutput, Written, write_tiles
 from ...wording import listed, number, percent
@@ -62,6 +63,7 @@ def distance(
     with working(job, steps=2 + bool(classes) if from_raster else 1) as job:
         band = as_band(job, grid)
         mask = footprint(band)
+        warn_if_distorted(job, band.grid)
         if from_raster:
             target = _cells_to_measure_to(job, as_band(job, features), band, classes, above)  # type: ignore[arg-type]
             tiles = band.grid.tiles(*PATCH)

@@ -19,7 +19,7 @@ from ...raster.crs import crs_name, map_length
 from ...raster.grid import Grid, Window
 from ...raster.job import Job, working
 from ...raster.library import release_cache
-from ...raster.reach import cell_size, require_reach
+from ...raster.reach import cell_size, require_reach, warn_if_distorted
 from ...raster.shapes import Shapes, straight_length
 from ...raster.writing import BLOCK, RasterOutput, RasterWriter, Written, write_tiles
 from ...wording import counted
@@ -32,7 +32,7 @@ MEASURES = ("length", "intersections")
 LONGEST_PIECE = 32  # cells
 PAIRS_AT_ONCE = 1 << 15  # of a piece and a cell
 ALWAYS_EXACT = 12  # cells in the radius
-FEW_PAIRS, FEW_PAIRS_PER_CELL = 30_000_000, 4  # for which exact clipping takes about as long as not
+FEW_PAIRS, FEW_PAIRS_PER_CELL = 50_000_000, 4  # for which exact clipping takes about as long as not
 
 
 def line_density(
@@ -61,6 +61,7 @@ def line_density(
     with working(job) as job:
         band, shapes = as_band(job, grid), as_shapes(job, features)
         mask, cells = footprint(band), band.grid
+        warn_if_distorted(job, cells)
         if radius:
             require_reach(cells, radius, "The radius")
         crossings = measure == "intersections" and not np.all(shapes.dimensions == POINT)
@@ -116,7 +117,8 @@ class _Pieces:
         if turn := grid.units.turn:
             reach[0] = min(reach[0], turn / grid.cell_width / 2)
             (left, _, right, _), margin = grid.bounds(), reach[0] * grid.cell_width
-            index, offsets = turns_onto(*np.sort(segments[:, ::2]).T, (left - margin, right + margin), turn)
+            west, east = np.sort(segments[:, ::2]).T
+            index, offsets = turns_onto(west, east, (left - margin, right + margin), turn)
             segments = segments[index] + offsets[:, None] * [1, 0, 1, 0]
         in_cells = grid.in_cells(segments)
         low, high = np.minimum(in_cells[:, :2], in_cells[:, 2:]), np.maximum(in_cells[:, :2], in_cells[:, 2:])

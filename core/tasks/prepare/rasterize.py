@@ -49,7 +49,7 @@ def rasterize(
                 job.warn(f"{counted(blank, 'feature')} of '{table.name}' had no value and became nodata.")
         else:
             raster = RasterOutput(path, [name or table.name], np.uint8, {0: "absent", 1: "present"})
-            by_feature = [1] * len(table) + [0]
+            by_feature = [*[1] * len(table), 0]
         mask = footprint(band)
         task = partial(_burn, Burner(shapes, band.grid), mask, np.array(by_feature, raster.dtype), raster.nodata)
         return write_raster(job, band.grid, raster, task, [mask])

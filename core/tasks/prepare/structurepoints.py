@@ -92,4 +92,4 @@ def _ground(crs: str, network: Network) -> np.ndarray:
 
 def _well_inside(area: Shapes, points: np.ndarray, metres: float) -> np.ndarray:
     around = points[:, None] + map_length(metres, area.crs) * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
-    return (area.owners_at(around.reshape(-1, 2)) >= 0).reshape(-1, 4).all(axis=1)
+    return area.owners_at(around.reshape(-1, 2)).reshape(-1, 4).min(axis=1) >= 0

@@ -16,6 +16,7 @@ from ...raster.crs import FINEST_METRES, as_wkt, crs_name, require_metres, same_
 from ...raster.extent import require_overlap
 from ...raster.grid import Grid, Window
 from ...raster.job import Job, working
+from ...raster.reach import warn_if_distorted
 from ...raster.shapes import Shapes
 from ...raster.writing import RasterOutput, RasterWriter, Written, write_pass
 from ...wording import number
@@ -57,6 +58,7 @@ def study_grid(
         elif band is not None:
             grid, masks, nothing = band.grid, [footprint(band)], InputError(f"'{band.name}' has no cell with data.")
         job.info(f"The grid has {grid.describe()}.")
+        warn_if_distorted(job, grid)
         name = name or "Study area"
         raster = RasterOutput(destination(output, "grid"), [name], np.uint8, {1: name})
         tiles = job.tiles(grid, masks)

@@ -66,7 +66,7 @@ class WideDensity:
 
     def _gathered(self, corner: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
         steps, ends = self._steps[::-1], self.segments.T
-        left, top, right, bottom = *corner, *(corner + np.multiply(shape[::-1], steps))
+        (left, top), (right, bottom) = corner, corner + np.multiply(shape[::-1], steps)
         near = (np.maximum(ends[0], ends[2]) >= left) & (np.minimum(ends[0], ends[2]) <= right)
         near &= (np.maximum(ends[1], ends[3]) >= top) & (np.minimum(ends[1], ends[3]) <= bottom)
         segments = (self.segments[near] - np.tile(corner, 2)) / np.tile(steps, 2)
