@@ -10,7 +10,7 @@ import pytest
 from osgeo import gdal
 from pytest import approx
 from qgis.core import QgsProcessingUtils, QgsRasterLayer, QgsRasterRange
-from support import box, read_raster, read_table, read_text, write_deposits, write_features, write_raster
+from support import box, read_raster, read_table, read_text, sample, write_deposits, write_features, write_raster
 
 import prospectivity as pm
 from prospectivity.core.learning.registry import learners
@@ -160,6 +160,14 @@ def test_a_network_outlasts_its_temporary_parts(district):
         )
     assert len(explained.places) == 60
     assert "rocks" in read_table(run("targets", INPUT=network)["OUTPUT"])[0]["drivers"]
+
+
+def test_a_ready_models_map_keeps_its_temporary_evidence(run):
+    inputs = {"AREA": sample("study_area"), "DEPOSITS": sample("gold"), "FAULTS": sample("faults")}
+    path = run.folder / "network.tif"
+    run("greenstone_network", **inputs, HOST=sample("greenstone"), CELL_SIZE=4000, **{"network:OUTPUT": path})
+    assert QgsProcessingUtils.tempFolder().encode() not in zipfile.ZipFile(f"{path}.origin.zip").read("origin.json")
+    assert len(explain_places(path, sample("study_area")).places[0].reasons) == 2
 
 
 def test_a_map_from_elsewhere_still_ranks_places(district):

@@ -181,3 +181,9 @@ def part_of(job: Job, name: str, bands: Sequence[Band]) -> Part:
         return Part(name, bands, find_origin(job, bands[0]))
     except InputError:
         return Part(name, bands, None)
+
+
+def carry_origin(job: Job, draft: Band, path: str) -> None:
+    """For a map that was made in a temporary folder and is now moving to `path`, away from its evidence."""
+    if origin := part_of(job, draft.name, [draft]).origin:
+        record_origin(job, path, origin)

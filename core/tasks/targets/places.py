@@ -189,7 +189,8 @@ def explain_places(
         mines, grid = known.deposits(job, deposits, name_field), known.scores.band.grid
         points = mines if places is None else as_deposits(job, places, name_field=place_field)
         if points is None:
-            raise InputError("Choose the places to explain (POINTS). This map knows no deposits to stand in for them.")
+            cause = known.unexplained or "The map was made without deposits."
+            raise InputError(f"Choose the places to explain (POINTS) or the known deposits. {cause}")
         if known.explainer is None:
             job.warn(no_reasons(known.unexplained))
         elif len(points.xy) * len(known.explainer.factors) > MOST_REASONS:
