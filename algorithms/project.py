@@ -1,4 +1,4 @@
-"""A QGIS project of the Murchison sample, styled, with any results made from it."""
+"""The Murchison sample as layers of a project."""
 
 from __future__ import annotations
 
@@ -18,7 +18,6 @@ from qgis.core import (
 
 from ..core.about import PLUGIN_FOLDER
 from ..core.errors import InputError
-from .validate.targets import STYLE as TARGET_STYLE
 
 SAMPLE = PLUGIN_FOLDER / "help" / "sample" / "murchison.gpkg"
 # From the top down: the layer, its title and its symbol
@@ -36,7 +35,7 @@ def add_sample(project: QgsProject, sample: Path = SAMPLE) -> None:
     """Adds the sample's layers as a group. An empty project takes their CRS and extent."""
     layers = []
     for name, title, symbol, properties in SAMPLE_LAYERS:
-        layers.append(_opened(QgsVectorLayer(f"{sample}|layername={name}", title)))
+        layers.append(opened(QgsVectorLayer(f"{sample}|layername={name}", title)))
         layers[-1].renderer().setSymbol(symbol.createSimple(properties))
     if not project.count():  # before the first layer, or QGIS asks for a datum transformation
         project.setCrs(layers[-1].crs())
@@ -46,39 +45,17 @@ def add_sample(project: QgsProject, sample: Path = SAMPLE) -> None:
         group.addLayer(project.addMapLayer(layer, False))
 
 
-def add_files(project: QgsProject, heading: str, files: Files, kind: Any = QgsRasterLayer) -> None:
+def add_files(project: QgsProject, heading: str, files: Files) -> None:
     """As a group in which the first one shows. Rasters bring their own styles."""
     group = project.layerTreeRoot().addGroup(heading)
     for title, file in files.items():
-        group.addLayer(project.addMapLayer(_opened(kind(str(file), title)), False))
+        group.addLayer(project.addMapLayer(opened(QgsRasterLayer(str(file), title)), False))
     for node in group.children()[1:]:
         node.setItemVisibilityChecked(False)
         node.setExpanded(False)
 
 
-def write_project(
-    path: Path,
-    rasters: Files | None = None,
-    tables: Files | None = None,
-    targets: Path | None = None,
-    sample: Path = SAMPLE,
-) -> None:
-    """Targets lie over the sample, and that over the rasters."""
-    project = QgsProject()
-    add_sample(project, sample)
-    if targets:
-        layer = project.addMapLayer(_opened(QgsVectorLayer(str(targets), "Targets")), False)
-        layer.loadNamedStyle(TARGET_STYLE)
-        project.layerTreeRoot().insertLayer(0, layer)
-    if rasters:
-        add_files(project, "Maps", rasters)
-    if tables:
-        add_files(project, "Tables", tables, QgsVectorLayer)
-    if not project.write(str(path)):
-        raise InputError(f"Cannot write {path}: {project.error()}")
-
-
-def _opened(layer: Any) -> Any:
+def opened(layer: Any) -> Any:
     if not layer.isValid():
         raise InputError(f"Cannot open {layer.source()}. It may be missing or damaged.")
     return layer

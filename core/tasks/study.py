@@ -75,7 +75,7 @@ class Study:
         """Test learners on hidden camps, and map their consensus. `compare_methods` has the options."""
         from .validate.comparison import compare_methods  # which is built on this module
 
-        return compare_methods(self, learners, output, **options)  # type: ignore
+        return compare_methods(self, learners, output, **options)
 
 
 @dataclass
