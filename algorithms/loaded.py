@@ -16,13 +16,14 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProject,
     QgsProviderRegistry,
+    QgsVectorLayer,
 )
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.errors import InputError
-from ..core.raster.sources import DATABASES
+from ..core.raster.sources import DATABASES, is_database
 from ..core.raster.staging import Place
 from .destinations import Destination
 from .layers import file_of
@@ -69,6 +70,8 @@ class EarlierResults:
 
     def __init__(self, context: Any, destinations: Sequence[Destination]) -> None:
         project = context.project() or QgsProject.instance()
+        tables = [destination.place for destination in destinations if destination.kind == "sink"]
+        self._databases = {str(place.path) for place in tables if place and is_database(place.path)}
         self._layers = [
             (layer, destination)
             for destination in destinations
@@ -89,16 +92,21 @@ class EarlierResults:
     @contextmanager
     def released(self) -> Iterator[None]:
         """Afterwards the layers show the new results, or after a failure the old ones."""
-        if not self._layers:
-            yield
-            return
-        released = in_main_thread(lambda: [_Released(*pair) for pair in self._layers if not sip.isdeleted(pair[0])])
+        # QGIS shares one handle among a GeoPackage's layers, and that knows no new table until one of them reloads.
+        watchers = [QgsVectorLayer(path, "", "ogr", QgsVectorLayer.LayerOptions(False)) for path in self._databases]
+        released = in_main_thread(self._release) if self._layers else []
         replaced = False
         try:
             yield
             replaced = True
         finally:
-            in_main_thread(lambda: [layer.reopen(replaced) for layer in released])
+            while watchers:
+                watchers.pop().reload()
+            if released:
+                in_main_thread(lambda: [layer.reopen(replaced) for layer in released])
+
+    def _release(self) -> list[_Released]:
+        return [_Released(layer, destination) for layer, destination in self._layers if not sip.isdeleted(layer)]
 
 
 def _shows(layer: Any, destination: Destination) -> bool:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
-from qgis.core import QgsWkbTypes
 
 from ..core.errors import InputError
 from ..core.raster.features import Features
@@ -18,7 +17,7 @@ from ..core.raster.saving import save_features
 from ..core.raster.writing import Written
 from ..core.report.styles import Style
 from .destinations import Destination, read_destination, reserve
-from .layers import file_of, plain, wkt_of
+from .layers import file_of
 from .loaded import EarlierResults, load_on_completion
 from .sinks import appended, layer_to_append_to, write_sink, written_to_server
 from .vectorinputs import VectorInputs
@@ -120,23 +119,6 @@ class Outputs(VectorInputs):
                 if destination.project and destination.kind != "fileDestination":
                     load_on_completion(self.context, self.tool.parameterDefinition(name), destination)
         return results
-
-    def on_load(self, name: str, apply: Callable[[Any], Any], title: str = "") -> None:
-        """Going: pass a style to `write`."""
-
-    def write_table(self, name: str, columns: Any, rows: Iterable[Mapping[str, Any]]) -> None:
-        """Going: use `write`."""
-        self.write(name, Features.of_rows(name, columns, rows))
-
-    def write_features(self, name: str, fields: Any, features: Iterable[Any], kind: Any, crs: Any) -> None:
-        """Going: use `write`."""
-        columns = {field.name(): {2: int, 4: int, 6: float}.get(int(field.type()), str) for field in fields}
-        rows = [
-            {**dict(zip(columns, map(plain, row.attributes()))), "geometry": bytes(row.geometry().asWkb())}
-            for row in features
-        ]
-        geometry = "" if kind == QgsWkbTypes.Type.NoGeometry else QgsWkbTypes.displayString(kind)
-        self.write(name, Features.of_rows(name, columns, rows, geometry, wkt_of(crs)))
 
 
 def _python_value(value: Any) -> Any:

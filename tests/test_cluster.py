@@ -82,6 +82,11 @@ def test_losing_the_cluster_ends_the_run(district, small_tiles, monkeypatch, par
         district.run.fails(message, "weightsofevidence", **inputs)
 
 
+def test_a_fill_that_only_workers_meet_is_mentioned(district, cluster):
+    district.wofe(CONTINUOUS=[district.raster("filled", district.filled(-9999))], SCHEDULER=cluster.scheduler_address)
+    assert "far from its other values" in district.run.log
+
+
 def test_a_file_that_workers_cannot_see(district, cluster):
     gdal.Translate("/vsimem/only_here.tif", district.survey).FlushCache()
     gdal.Translate(str(district.folder / "view.vrt"), "/vsimem/only_here.tif").FlushCache()

@@ -104,11 +104,16 @@ class Cluster:
     def _lost(self) -> InputError:
         return InputError(f"The Dask scheduler at {self._address} was lost during the run. Start it and run again.")
 
+    def ask(self, question: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """Each worker's answer."""
+        with suppress(Exception, *LOST):  # a cluster that is gone has none
+            if self._client.status == "running":
+                return list(self._client.run(question, *arguments, callback_timeout=PATIENCE).values())
+        return []
+
     def release(self) -> None:
         """The workers close the job's files, and drop its tiles."""
-        with suppress(Exception, *LOST):  # a cluster that is gone holds nothing
-            if self._client.status == "running":
-                self._client.run(_release, self._key, callback_timeout=PATIENCE)
+        self.ask(_release, self._key)
         self._key = uuid.uuid4().hex
 
 

@@ -17,6 +17,7 @@ from ..errors import Cancelled, missing_library
 from ..wording import listed, number
 from .band import Band
 from .cluster import Cluster, in_order
+from .fills import met_by_worker
 from .grid import Grid, Window
 from .library import release_cache
 from .progress import Progress
@@ -124,6 +125,10 @@ class Job:
             band.file.close()
 
     def mention_fills(self) -> None:
+        if isinstance(self._executor, Cluster):
+            for answer in self._executor.ask(met_by_worker, [band.fills.key for band in self.bands_read]):
+                for band, met in zip(self.bands_read, answer):
+                    band.fills.met |= met
         for band in self.bands_read:
             if band.fills_found:
                 fills = listed([number(fill) for fill in sorted(band.fills_found)])

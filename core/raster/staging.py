@@ -73,7 +73,7 @@ class Staging:
 
     def protect(self, inputs: Iterable[str | os.PathLike[str]]) -> None:
         """Refuse these as outputs, with all that lies behind them. A source may end in |layername=name."""
-        new = [source for source in map(os.fspath, inputs) if source and source not in self._inputs]
+        new = {os.fspath(source) for source in inputs if source} - set(self._inputs)
         self._inputs.update(dict.fromkeys(new))
         for destination, output in self._outputs.items() if new else ():
             for table in output.checked:
@@ -206,7 +206,9 @@ class Staging:
         for file in old:
             for part in [file, *file.glob("*")] if file.is_dir() else [file]:
                 self.refuse_input(Place(part))
-            expected = file == destination or file in self._styled or sidecars.is_part_of(file, destination)
+            expected = (
+                file.name.startswith(destination.name) or file in self._styled or sidecars.is_part_of(file, destination)
+            )
             if not expected and (file.is_dir() or not destination.exists()):
                 raise InputError(f"The output {destination} would replace {file.name}. Choose another name.")
         return sorted(old, key=lambda file: file == destination)
