@@ -10,7 +10,7 @@ from typing import Any
 from qgis.core import QgsProcessingModelAlgorithm
 
 from ..core.raster.band import open_bands
-from ..core.raster.geopackage import stored_style
+from ..core.raster.geopackage import stored_styles
 from ..core.raster.sidecars import STYLE
 from ..core.raster.vectors import read_features
 from .destinations import TEMPORARY, draft_path
@@ -66,7 +66,7 @@ class ReadyModel(QgsProcessingModelAlgorithm):
 def _deliver(run: Run, name: str, draft: Path) -> None:
     kind, style = run.destinations[name].kind, draft.with_suffix(STYLE)
     if kind == "sink":
-        run.write(name, read_features(str(draft)), stored_style(draft))
+        run.write(name, read_features(str(draft)), stored_styles(draft).get(draft.stem, ""))
         return
     all_but_the_style = shutil.ignore_patterns(f"*{STYLE}")
     shutil.copytree(draft.parent, run.staged(name).parent, ignore=all_but_the_style, dirs_exist_ok=True)

@@ -8,6 +8,7 @@ import threading
 import zipfile
 from datetime import date
 from itertools import product
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -138,22 +139,25 @@ def test_appending_keeps_the_rows_that_were_there(district, suffix):
     assert sorted(row["name"] for row in read_table(path)) == sorted(f"d{i}" for i in range(60))
 
 
-def test_a_failure_in_the_commit_undoes_files_tables_and_appended_rows(district, monkeypatch):
+@pytest.mark.parametrize("step", ["gdal.VectorTranslate", "_execute"], ids=["copying", "swapping"])
+def test_a_failure_in_the_commit_undoes_files_tables_and_appended_rows(district, monkeypatch, step):
     path, more = (shutil.copy(district.deposits, district.folder / name) for name in ("a.gpkg", "b.gpkg"))
     earlier = district.folder / "map.tif"
     earlier.write_bytes(b"earlier")
-    translate = gdal.VectorTranslate
+    real = attrgetter(step)(geopackage)
 
     def then_the_disk_is_full(*arguments, **options):
-        translate(*arguments, **options)
-        raise RuntimeError("disk full")
+        real(*arguments, **options)
+        if "CreateSpatialIndex" not in str(arguments) and "EXTENT" not in str(arguments):  # of the staged file
+            raise RuntimeError("disk full")
 
-    monkeypatch.setattr(geopackage.gdal, "VectorTranslate", then_the_disk_is_full)
+    monkeypatch.setattr(f"{geopackage.__name__}.{step}", then_the_disk_is_full)
     inputs = district.inputs(OUTPUT=earlier, TABLE=table(path, "deposits"))
     district.run.fails("disk full", "weightsofevidence", **inputs)
     outputs = {"TRAINING": table(path, "deposits"), "TEST": appending(more)}
     district.run.fails("disk full", "splitdeposits", DEPOSITS=district.deposits, **outputs)
     assert (earlier.read_bytes(), counts(path), counts(more)) == (b"earlier", {"deposits": 60}, {"deposits": 60})
+    assert read_table(path) == read_table(district.deposits)
 
 
 def test_files_behind_an_input_are_refused(district):

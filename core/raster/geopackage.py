@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import secrets
 import sqlite3
 import struct
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,7 +20,7 @@ from ..errors import InputError
 from ..samples.headings import distinct_names
 from .band import METADATA_KEY
 from .job import Job
-from .library import errors_ignored, gdal_errors, spatial_reference
+from .library import gdal_errors, spatial_reference
 from .rows import column_chunks
 from .sources import STYLES_TABLE, layers_in
 
@@ -120,10 +121,10 @@ def _fill(job: Job, features: Features, path: Path, table: str, targets: Sequenc
             database.execute(sql)
 
 
-def stored_style(path: Path) -> str:
-    """Of a GeoPackage of one table."""
+def stored_styles(path: Path) -> dict[str, str]:
+    """QML by table."""
     dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
-    return next((style["styleQML"] for style in dataset.GetLayerByName(STYLES_TABLE) or ()), "")
+    return {style["f_table_name"]: style["styleQML"] for style in dataset.GetLayerByName(STYLES_TABLE) or ()}
 
 
 def write_style(path: Path, table: str, qml: str) -> None:
@@ -149,29 +150,44 @@ def _set_style(dataset: Any, table: str, qml: str) -> None:
 
 @contextmanager
 def merged(staged: Path, destination: Path) -> Iterator[None]:
-    """Replaces the staged file's tables in the destination, in one transaction that ends with the block."""
-    failure = f"Cannot write into {destination}, which is unchanged"
-    source = target = None
+    """Replaces the staged file's tables in the destination, in one transaction that ends with the block.
+
+    GDAL's copying commits as it goes, so the tables are copied under other names first, and only swapped in it.
+    """
+    failure = f"Cannot write into {destination}, whose layers are as they were"
+    copies = {table: f"partial_{secrets.token_hex(4)}" for table in layers_in(staged) if table != STYLES_TABLE}
+    target = None
     try:
         with gdal_errors(failure):
-            source, target = gdal.OpenEx(str(staged), gdal.OF_VECTOR), _open_for_writing(destination)
+            for table, copy in copies.items():
+                options = ["-update", "-preserve_fid", "-nln", copy]
+                gdal.VectorTranslate(str(destination), str(staged), options=options, layers=[table]).FlushCache()
+            styles, target = stored_styles(staged), _open_for_writing(destination)
             target.StartTransaction()
-            for table in set(layers_in(staged)) - {STYLES_TABLE}:
-                options = ["-overwrite", "-preserve_fid", "-gt", "0"]  # and no transactions of its own
-                gdal.VectorTranslate(target, source, options=options, layers=[table])
-            for style in source.GetLayerByName(STYLES_TABLE) or ():
-                _set_style(target, style["f_table_name"], style["styleQML"])
+            for table, copy in copies.items():
+                _drop(target, table)
+                _execute(target, f"ALTER TABLE {copy} RENAME TO {_name(table)}")
+            for table, qml in styles.items():
+                _set_style(target, table, qml)
         yield
         with gdal_errors(failure):
             target.CommitTransaction()
-    except InputError as error:
+            target = None  # closes it
+    except BaseException as error:
         if error.__context__:  # GDAL's own exception, whose frames would keep the file open and locked
             traceback.clear_frames(error.__context__.__traceback__)
+        with suppress(InputError), gdal_errors(failure):
+            target = None  # closing rolls back
+            for copy in copies.values():
+                _drop(_open_for_writing(destination), copy)
         raise
-    finally:
-        # Closing rolls back. After an explicit rollback, GDAL 3.6 would still store the new table's row count.
-        with errors_ignored():
-            source = target = None
+
+
+def _drop(dataset: Any, table: str) -> None:
+    for index in range(dataset.GetLayerCount()):
+        if dataset.GetLayer(index).GetName().lower() == table.lower():
+            dataset.DeleteLayer(index)
+            return
 
 
 def _open_for_writing(path: Path) -> Any:

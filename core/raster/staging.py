@@ -22,6 +22,7 @@ from .replacing import check_not_open, replaced
 
 PREFIX = ".prospectivity-partial-"
 REPLACED = ".replaced"  # in a staging folder: the earlier result, until the commit is over
+DRAFTS = "drafts"  # a temporary folder of files that will be copied to where the user keeps them
 ABANDONED_AFTER = 24 * 3600  # seconds
 GDAL_FOLDERS = ("vsimem", "vsizip", "vsigzip", "vsis3", "vsigs", "vsiaz", "vsistdout")
 
@@ -206,9 +207,8 @@ class Staging:
         for file in old:
             for part in [file, *file.glob("*")] if file.is_dir() else [file]:
                 self.refuse_input(Place(part))
-            expected = (
-                file.name.startswith(destination.name) or file in self._styled or sidecars.is_part_of(file, destination)
-            )
+            is_named = file.name.startswith(destination.name)
+            expected = is_named or file in self._styled or sidecars.is_part_of(file, destination)
             if not expected and (file.is_dir() or not destination.exists()):
                 raise InputError(f"The output {destination} would replace {file.name}. Choose another name.")
         return sorted(old, key=lambda file: file == destination)
