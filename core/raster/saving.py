@@ -6,6 +6,8 @@ import csv
 import os
 import re
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,7 +58,19 @@ def reserve_table(job: Job, place: Place) -> None:
 
 def _merge_for(path: Path) -> Merge | None:
     """A database that is there, or by the commit will be, is changed in place: QGIS may have its other layers open."""
-    return merged if is_database(path) or (path.suffix.lower() in DATABASES and not path.exists()) else None
+    suffix = path.suffix.lower()
+    if suffix not in DATABASES or (path.exists() and not is_database(path)):
+        return None
+    return merged if suffix == ".gpkg" else _overwritten
+
+
+@contextmanager
+def _overwritten(staged: Path, destination: Path) -> Iterator[None]:
+    """GDAL can't swap the tables of an SQLite file, so they are written once all else is in place."""
+    yield
+    with gdal_errors(f"Cannot write into {destination}"):
+        options = {"accessMode": "overwrite", "layerCreationOptions": TABLE_FORMATS["sqlite"]}
+        gdal.VectorTranslate(str(destination), str(staged), **options).FlushCache()
 
 
 def _check(place: Place) -> None:

@@ -12,7 +12,7 @@ from osgeo import gdal
 from .library import errors_ignored, gdal_errors
 from .staging import Place
 
-DATABASES = {".gpkg": "GPKG", ".sqlite": "SQLite"}  # files whose tables can be replaced one by one
+DATABASES = (".gpkg", ".sqlite", ".db")  # files whose tables can be replaced one by one
 STYLES_TABLE = "layer_styles"
 ARCHIVE = re.compile(r"/vsi(?:zip|tar|gzip|7z|rar)/\{?(.*?\.(?:zip|tar|tgz|gz|7z|rar))(?:[}/\\]|$)", re.IGNORECASE)
 
