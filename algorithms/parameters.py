@@ -143,7 +143,7 @@ def deposits(optional: bool = False) -> Parameter:
         "Known occurrences, in any CRS, or a table with x and y columns. A polygon counts as one point inside it. If "
         "the table also holds barren holes, without a 0/1 field that says so, filter it."
     )
-    return features("DEPOSITS", "Known deposits", about, (POINTS, POLYGONS), optional)
+    return features("DEPOSITS", "Known deposits", about, (POINTS, POLYGONS, ANY_TABLE), optional)
 
 
 def band() -> Parameter:
