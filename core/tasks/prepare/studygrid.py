@@ -92,7 +92,7 @@ def _new_lattice(area: Shapes, cell_size: float, crs: str) -> Grid:
     left, bottom, right, top = area.bounds
     if not (crs or area.crs or FINEST_METRES < cell_size <= max(right - left, top - bottom) / 10):
         require_metres(area.name, area.bounds)  # but a drill section may be as small as degrees are
-    crs = crs or as_wkt(_default_crs(area))
+    crs = crs or as_wkt(default_crs(area))
     size = cell_size if units_of(crs).kind == "geographic" else cell_size / units_of(crs).metres
     return Grid(0, 0, size, size, 1, 1, crs)
 
@@ -103,7 +103,7 @@ def _too_coarse(area: Shapes, grid: Grid) -> InputError:
     return InputError(f"No cell of {size} has its centre inside '{area.name}'. Choose a smaller cell size.")
 
 
-def _default_crs(area: Shapes) -> str:
+def default_crs(area: Shapes) -> str:
     """The area's own or, if that is in degrees, its UTM zone."""
     if units_of(area.crs).kind != "geographic":
         return area.crs
