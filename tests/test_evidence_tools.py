@@ -73,6 +73,14 @@ def test_numbers_are_kept(run, tmp_path, grid, values):
     )
 
 
+def test_codes_of_a_domain_keep_their_names(grid):
+    shapes = [bytes(ogr.CreateGeometryFromWkt(box(0, column, 40, 30)).ExportToWkb()) for column in (0, 30)]
+    codes = {"unit": {10: "granite", 20: "basalt"}}
+    geology = pm.Features("geology", {"unit": int}, {"unit": [20, 10]}, shapes, "Polygon", codes=codes)
+    result = pm.rasterize(geology, grid, field="unit")
+    assert (read_raster(result.path)[0, [0, -1]].tolist(), result.output.class_names) == ([20, 10], codes["unit"])
+
+
 def test_presence_of_awkward_geometries_within_the_grids_mask(run, tmp_path):
     mask = np.indices((40, 60))[1] < 50
     grid = write_raster(tmp_path / "masked.tif", mask, nodata=0)

@@ -23,10 +23,11 @@ class Edges(NamedTuple):
 
     @classmethod
     def of(cls, segments: np.ndarray, polygons: np.ndarray) -> Edges:
-        sloping = segments[:, 1] != segments[:, 3]
-        segments = segments[sloping]
-        x, low, end, high = np.where(segments[:, 1:2] < segments[:, 3:], segments, segments[:, [2, 3, 0, 1]]).T.copy()
-        return cls(x, low, high, (end - x) / (high - low), polygons[sloping])
+        x0, y0, x1, y1 = segments.T
+        rises = y0 < y1
+        run, rise = x1 - x0, y1 - y0
+        slope = np.divide(run, rise, out=run, where=rise != 0)  # a level edge is never crossed
+        return cls(np.where(rises, x0, x1), np.minimum(y0, y1), np.maximum(y0, y1), slope, polygons)
 
     def crossings(self, levels: np.ndarray, wanted: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
         """The polygon, the level's index and x wherever an edge of a wanted polygon crosses one of rising levels."""

@@ -21,9 +21,9 @@ class Burner:
     def __init__(self, shapes: Shapes, grid: Grid) -> None:
         self.grid, self.shapes = grid, shapes.on(grid)
         segments, parts = self.shapes.segments_and_parts()
-        segments, is_edge = grid.in_cells(segments), self.shapes.dimensions[parts] == POLYGON
-        self._edges = Edges.of(segments[is_edge], parts[is_edge])
-        self._lines, self._line_parts = segments[~is_edge], parts[~is_edge]
+        segments, is_edge = grid.in_cells(segments), (self.shapes.dimensions == POLYGON)[parts]
+        self._edges = Edges.of(segments.compress(is_edge, axis=0), parts[is_edge])
+        self._lines, self._line_parts = segments.compress(~is_edge, axis=0), parts[~is_edge]
         self._owners = np.append(self.shapes.owners, -1).astype(np.int32)  # by part; the last stands for none
 
     def paint(self, window: Window, by_feature: np.ndarray) -> np.ndarray:

@@ -146,7 +146,8 @@ class Grid:
 
     def in_cells(self, places: np.ndarray) -> np.ndarray:
         """Points or segments with x in columns and y in rows, from the grid's corner."""
-        pairs = (places.reshape(-1, 2) - [self.left, self.top]) / [self.cell_width, -self.cell_height]
+        x, y = places.reshape(-1, 2).T
+        pairs = np.column_stack([(x - self.left) / self.cell_width, (self.top - y) / self.cell_height])
         return pairs.reshape(places.shape)
 
     def centres(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -130,8 +130,8 @@ class Shapes:
 
     def segments_and_parts(self) -> tuple[np.ndarray, np.ndarray]:
         path, first = ranges(self._starts, self._starts + np.maximum(self.sizes - 1, 1))
-        second = first + (self.sizes > 1)[path]
-        return np.hstack([self.vertices[first], self.vertices[second]]), self.path_parts[path]
+        ends = np.column_stack([first, first + (self.sizes > 1)[path]])
+        return self.vertices.take(ends, axis=0).reshape(-1, 4), self.path_parts[path]
 
     def owners_at(self, points: np.ndarray) -> np.ndarray:
         """The last feature that holds each point, or −1. For polygons alone."""
@@ -143,7 +143,7 @@ class Shapes:
 
     def only(self, keep: np.ndarray) -> Shapes:
         """The parts that a mask keeps."""
-        return self if keep.all() else self._take(np.flatnonzero(keep))
+        return self._take(np.flatnonzero(keep))
 
     def polygons(self) -> Shapes:
         """The polygons or, as CAD programs draw an area, the lines that close. Refuses a layer with neither."""
@@ -223,10 +223,12 @@ class Shapes:
         return Edges.of(*self.segments_and_parts())
 
     def _take(self, parts: np.ndarray) -> Shapes:
+        if np.array_equal(parts, np.arange(len(self.owners))):
+            return self
         path_parts, paths = ranges(np.searchsorted(self.path_parts, parts), np.searchsorted(self.path_parts, parts + 1))
         _, vertices = ranges(self._starts[paths], (self._starts + self.sizes)[paths])
-        taken = self.vertices[vertices], self.sizes[paths], path_parts, self.owners[parts], self.dimensions[parts]
-        return Shapes(self.name, self.crs, *taken)
+        taken = self.sizes[paths], path_parts, self.owners[parts], self.dimensions[parts]
+        return Shapes(self.name, self.crs, self.vertices.take(vertices, axis=0), *taken)
 
     def _finite_parts(self) -> np.ndarray:
         finite = np.ones(len(self.owners), bool)

@@ -22,6 +22,15 @@ def gdal_rasterize(data, features, path, field=None):
     return gdal.Rasterize(str(path), features, **burn, outputType=gdal.GDT_Byte, creationOptions=options, **size)
 
 
+def toolbox_rasterize(data, out):
+    """The gdal_rasterize program, as QGIS's toolbox runs it."""
+    left, bottom, right, top = bands([data.grid()])[0].grid.bounds()
+    given = {"INPUT": data.geological_map(), "FIELD": "unit", "EXTENT": f"{left},{right},{bottom},{top}"}
+    size = {"UNITS": 0, "WIDTH": data.side, "HEIGHT": data.side, "DATA_TYPE": 0}
+    options = "|".join(creation_options(available_cores()))
+    return lambda: support.Runner(out)("gdal:rasterize", **given, **size, OPTIONS=options)
+
+
 def gdal_proximity(data, out):
     def work():
         lines, options = gdal_rasterize(data, data.faults(), out / "lines.tif"), creation_options(available_cores())
@@ -95,9 +104,10 @@ CASES = [
             lambda job, data, out: rasterize(data.geological_map(), data.grid(), out / "a.tif", field="unit", job=job)
         ),
         {
+            "gdal:rasterize": toolbox_rasterize,
             "gdal_rasterize": lambda data, out: (
                 lambda: gdal_rasterize(data, data.geological_map(), out / "a.tif", "unit").FlushCache()
-            )
+            ),
         },
         **LARGE,
     ),
