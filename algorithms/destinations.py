@@ -13,7 +13,7 @@ from ..core.errors import InputError
 from ..core.raster.geopackage import merged
 from ..core.raster.saving import reserve_table, table_place
 from ..core.raster.sources import DATABASES
-from ..core.raster.staging import DRAFTS, Place
+from ..core.raster.staging import Place
 from ..core.raster.writing import check_raster_destination
 from .inputs import Inputs
 
@@ -112,6 +112,4 @@ def draft_path(destination: Destination) -> Path:
     """A temporary file of the same name, and for a table in the format that loses nothing."""
     place = destination.place or Place(Path("table"))
     name = f"{place.path.stem}.gpkg" if destination.kind == "sink" else place.path.name
-    folder = Path(QgsProcessingUtils.generateTempFilename(DRAFTS))
-    folder.mkdir()
-    return folder / name
+    return Path(QgsProcessingUtils.generateTempFilename("draft")).with_name(name)

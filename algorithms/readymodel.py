@@ -13,6 +13,7 @@ from ..core.raster.band import open_bands
 from ..core.raster.geopackage import stored_styles
 from ..core.raster.sidecars import STYLE
 from ..core.raster.vectors import read_features
+from ..core.tasks import origin
 from .destinations import TEMPORARY, draft_path
 from .manual import page_url
 from .run import Run, perform
@@ -68,9 +69,10 @@ def _deliver(run: Run, name: str, draft: Path) -> None:
     if kind == "sink":
         run.write(name, read_features(str(draft)), stored_styles(draft).get(draft.stem, ""))
         return
-    all_but_the_style = shutil.ignore_patterns(f"*{STYLE}")
-    shutil.copytree(draft.parent, run.staged(name).parent, ignore=all_but_the_style, dirs_exist_ok=True)
+    written_anew = shutil.ignore_patterns(f"*{STYLE}", f"*{origin.SUFFIX}")
+    shutil.copytree(draft.parent, run.staged(name).parent, ignore=written_anew, dirs_exist_ok=True)
     if kind == "rasterDestination":
         bands = open_bands(draft)
+        origin.carry_origin(run.job, bands[0], run.path(name))
         title = bands[0].name if len(bands) == 1 else bands[0].metadata.get("name", "")
         run.style_as(name, style.read_text(encoding="utf-8") if style.exists() else "", title)

@@ -22,7 +22,6 @@ from .replacing import check_not_open, replaced
 
 PREFIX = ".prospectivity-partial-"
 REPLACED = ".replaced"  # in a staging folder: the earlier result, until the commit is over
-DRAFTS = "drafts"  # a temporary folder of files that will be copied to where the user keeps them
 ABANDONED_AFTER = 24 * 3600  # seconds
 GDAL_FOLDERS = ("vsimem", "vsizip", "vsigzip", "vsis3", "vsigs", "vsiaz", "vsistdout")
 
