@@ -1,4 +1,4 @@
-"""A QGIS without scipy, statsmodels or Dask, which many installations lack."""
+"""A QGIS without the optional libraries, as most are, or even without scipy."""
 
 import os
 import subprocess
@@ -7,14 +7,24 @@ import pytest
 from planted_tails import planted, write_csv
 from support import PLUGINS, ROOT, profile_with, qgis_process, read_table, read_text, write_deposits
 
+OPTIONAL = ("statsmodels", "sklearn", "distributed")
+
+
+def without(libraries, shadows):
+    """An environment in which those libraries fail to import."""
+    for library in libraries:
+        (shadows / f"{library}.py").write_text("raise ModuleNotFoundError(f'No module named {__name__!r}')")
+    return {**profile_with(PLUGINS), "PYTHONPATH": os.pathsep.join([str(shadows), os.environ["PYTHONPATH"]])}
+
 
 @pytest.fixture(scope="module")
 def bare(tmp_path_factory):
-    """An environment in which those libraries fail to import."""
-    shadows = tmp_path_factory.mktemp("shadows")
-    for library in ("scipy", "statsmodels", "distributed"):
-        (shadows / f"{library}.py").write_text("raise ModuleNotFoundError(f'No module named {__name__!r}')")
-    return {**profile_with(PLUGINS), "PYTHONPATH": os.pathsep.join([str(shadows), os.environ["PYTHONPATH"]])}
+    return without(OPTIONAL, tmp_path_factory.mktemp("shadows"))
+
+
+@pytest.fixture(scope="module")
+def no_scipy(tmp_path_factory):
+    return without(("scipy", *OPTIONAL), tmp_path_factory.mktemp("shadows"))
 
 
 def tools_in(environment):
@@ -22,8 +32,8 @@ def tools_in(environment):
     return {word for word in listing.stdout.split() if word.startswith("prospectivity:")}
 
 
-def test_no_tool_is_lost(bare):
-    tools = tools_in(bare)
+def test_no_tool_is_lost(no_scipy):
+    tools = tools_in(no_scipy)
     assert {"prospectivity:interpolate", "prospectivity:extremevalue"} <= tools
     assert tools == tools_in(profile_with(PLUGINS))
 
@@ -38,10 +48,10 @@ def test_the_demo_runs_whole(bare, tmp_path):
     assert read_table(tmp_path / "targets.gpkg")
 
 
-def test_gridding_says_how_to_install_scipy(bare, textbook, tmp_path):
+def test_gridding_says_how_to_install_scipy(no_scipy, textbook, tmp_path):
     samples = write_deposits(tmp_path / "samples.gpkg", [1, 5, 9], [2, 8, 4], au=[1.0, 2.0, 3.0])
     with pytest.raises(AssertionError, match=r"pip install scipy.*apt install python3-scipy"):
-        qgis_process("interpolate", bare, INPUT=samples, FIELD="au", GRID=textbook[0], OUTPUT=tmp_path / "au.tif")
+        qgis_process("interpolate", no_scipy, INPUT=samples, FIELD="au", GRID=textbook[0], OUTPUT=tmp_path / "au.tif")
     assert not (tmp_path / "au.tif").exists()
 
 

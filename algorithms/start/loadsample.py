@@ -34,8 +34,8 @@ class LoadSample(Tool):
         You get gold deposits, faults and greenstone, and evidence made from them on 500 m cells. Layers that are
         already open stay.
 
-        Then open Weights of evidence. Give it Greenstone cells as categorical evidence, Distance to faults as
-        continuous evidence and Gold deposits as the known deposits. The Help button opens the tutorial.
+        Then open Find targets. Give it Gold deposits, and Faults and Greenstone as vector layers. The Help button opens
+        the tutorial.
     """
 
     def declare(self) -> Iterable[Any]:
