@@ -100,10 +100,13 @@ class WofeModel(BinnedModel):
 
     def predict_codes(self, codes: Sequence[np.ndarray], wanted: Collection[str] = ()) -> dict[str, np.ndarray]:
         """Also gives `weights_std`, the standard deviation that leaves missing data aside."""
-        total = np.full(codes[0].shape, complex(self.prior_logit, self.prior_variance))
-        for group, sizes, table in self._tables:
-            total += table.take(joint_codes(codes[group], sizes), mode="clip")
-        logit, variance = total.real, total.imag
+        needs_variance = any(name in wanted for name in (*UNCERTAINTIES, "weights_std"))
+        logit, variance = np.full(codes[0].shape, self.prior_logit), np.full(codes[0].shape, self.prior_variance)
+        for run, sizes, weights, variances in self._tables:
+            joint = joint_codes(codes[run], sizes).astype(np.intp)
+            logit += weights.take(joint, mode="clip")
+            if needs_variance:
+                variance += variances.take(joint, mode="clip")
         probability, slope = logistic(logit)
         results = {PROBABILITY: probability}
         if "weights_std" in wanted:
@@ -118,13 +121,14 @@ class WofeModel(BinnedModel):
         return results
 
     @cached_property
-    def _tables(self) -> list[tuple[slice, list[int], np.ndarray]]:
-        """Sums over runs of layers. Weight and variance are the parts of a complex number, to share a look-up."""
+    def _tables(self) -> list[tuple[slice, list[int], np.ndarray, np.ndarray]]:
+        """Weights and variances summed over runs of layers, so that several layers share a look-up."""
         sizes, tables = code_counts(self.binnings), []
-        for group in runs_of_layers(sizes):
-            parts = zip(self.layers[group], every_combination(sizes[group]))
-            table = np.sum([np.append(layer.weight + 1j * layer.variance, 0)[codes] for layer, codes in parts], 0)
-            tables.append((group, sizes[group], table))
+        for run in runs_of_layers(sizes):
+            parts = list(zip(self.layers[run], every_combination(sizes[run])))
+            weights = np.sum([layer.weight_by_code[codes] for layer, codes in parts], axis=0)
+            variances = np.sum([np.append(layer.variance, 0)[codes] for layer, codes in parts], axis=0)
+            tables.append((run, sizes[run], weights, variances))
         return tables
 
     def _missing_variance(self, codes: Sequence[np.ndarray], logit: np.ndarray) -> np.ndarray:
