@@ -206,3 +206,10 @@ def test_one_deposit_and_a_layer_that_favours_nothing(district):
     assert read_raster(result["OUTPUT"]) == approx(1 / district.gap.size)
     assert result["AUC"] == 0.5
     assert "No layer marks out" in read_text(result["REPORT"])
+
+
+@pytest.mark.parametrize("values", [[0, 1], [1, 2, 3], [253, 254, 255], [1, 3], [255, 256], range(1, 255), range(256)])
+def test_every_byte_gets_its_class_or_counts_as_missing(values):
+    values = list(values)
+    codes = Classes(values).codes(Cells(np.arange(256, dtype=np.uint8)))
+    assert codes.tolist() == [values.index(byte) if byte in values else len(values) for byte in range(256)]

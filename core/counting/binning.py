@@ -17,8 +17,11 @@ class Binning(ABC):
     size: int
     _search: Search
 
+    def _codes_of(self, values: np.ndarray) -> np.ndarray:
+        return self._search(values)
+
     def codes(self, cells: Cells) -> np.ndarray:
-        codes = self._search(cells.values)
+        codes = self._codes_of(cells.values)
         if cells.missing is not None:
             # Missing is the largest code, and this is many times quicker than a masked assignment.
             np.maximum(codes, np.multiply(cells.missing.view(np.uint8), self.size, dtype=codes.dtype), out=codes)
@@ -84,6 +87,13 @@ class Classes(Binning):
         outcomes = np.full(2 * self.size + 1, self.size)
         outcomes[1::2] = np.arange(self.size)
         self._search = Search(np.column_stack([just_below(self.values), self.values]).ravel(), outcomes)
+        are_bytes = self._whole and 0 < self.size < 255 and self.values[0] >= 0 and self.values[-1] <= 255
+        self._are_a_run_of_bytes = are_bytes and np.ptp(self.values) == self.size - 1
+
+    def _codes_of(self, values: np.ndarray) -> np.ndarray:
+        if values.dtype == np.uint8 and self._are_a_run_of_bytes:  # as in most maps, and ten times quicker
+            return np.minimum(values - np.uint8(self.values[0]), np.uint8(self.size))  # lower values wrap round
+        return self._search(values)
 
     def labels(self) -> list[str]:
         return [str(self.names.get(value) or _plain(value)) for value in self.values.tolist()]

@@ -65,6 +65,8 @@ class Design:
 
     def pieces(self, batch: Batch) -> Iterator[Rows]:
         length = max(PIECE_VALUES // (len(self._sloped) + len(self._groups)), SHORTEST_PIECE)
+        # Each piece fills a table for every pair of groups, which must not take longer than its cells do.
+        length = max([length, *(first.size * second.size for first, second in combinations(self._groups, 2))])
         return (self.rows(batch.take(slice(start, start + length))) for start in range(0, batch.size, length))
 
     def logit(self, effects: np.ndarray, rows: Rows) -> np.ndarray:
