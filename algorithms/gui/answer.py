@@ -64,7 +64,7 @@ class Answer(QWidget):
         self.reasons = _table(["Evidence", "Here", "", "Contribution"])
         self.reasons.setItemDelegateForColumn(BAR_COLUMN, _BarPainter(self.reasons))
         self.reasons.header().setSectionResizeMode(1, QHeaderView.ResizeMode.Interactive)  # class names can be long
-        self.reasons.setColumnWidth(1, 11 * self.fontMetrics().averageCharWidth())
+        self.reasons.setColumnWidth(1, 15 * self.fontMetrics().averageCharWidth())
         self.reasons.currentItemChanged.connect(lambda item, _: self.chosen.setText(item.data(0, DATA) if item else ""))
         self.similar = _table(["Most similar deposits", "Alike", "Away"])
         self.similar.setToolTip("Alike in what each layer contributes. Double-click one to go there.")

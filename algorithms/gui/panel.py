@@ -31,7 +31,8 @@ class WhyHerePanel(QgsDockWidget):
         self.iface, self.canvas = iface, iface.mapCanvas()
         self.tool = QgsMapToolEmitPoint(self.canvas)
         self.marker = QgsVertexMarker(self.canvas)
-        self.marker.setColor(QColor("black"))
+        self.marker.setColor(QColor("#00d26a"))  # like no colour of the map
+        self.marker.setIconSize(14)
         self.marker.setPenWidth(3)
         self.marker.hide()
         self.guide: Guide | None = None
@@ -63,7 +64,7 @@ class WhyHerePanel(QgsDockWidget):
         choices.addRow("Deposits", self.deposits)
         choices.addRow(self._model_label, self.model)
         self.setWidget(QWidget())
-        self.widget().setMinimumWidth(66 * self.fontMetrics().averageCharWidth())
+        self.widget().setMinimumWidth(68 * self.fontMetrics().averageCharWidth())
         layout = QVBoxLayout(self.widget())
         layout.addLayout(choices)
         layout.addWidget(self.notice)

@@ -21,6 +21,7 @@ from ...raster.areas import footprint
 from ...raster.band import Band
 from ...raster.crs import transform_points
 from ...raster.job import Job
+from ...raster.lineage import EDGES
 from ...raster.matching import NOT_SURVEYED
 from ...raster.overview import ground_of
 from ...raster.recoding import stack_for
@@ -107,7 +108,12 @@ class ModelExplainer(Explainer):
         self.factors = []
         for name, known in zip(model.names, model.classes()):
             classes = bands[name].class_names or (None if known is None else known.names)
-            self.factors.append(Factor(name, bands[name].unit, classes))
+            unit = bands[name].unit
+            if classes and unit and EDGES in bands[name].metadata:  # ranges of a measurement
+                classes = {
+                    code: label if label.endswith(unit) else f"{label} {unit}" for code, label in classes.items()
+                }
+            self.factors.append(Factor(name, unit, classes))
         results = list(model.map_bands)
         self._result = results[band.index - 1] if 1 < band.index <= len(results) else model.score
 
