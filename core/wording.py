@@ -55,8 +55,8 @@ def rank_share(share: float) -> str:
     return percent(max(share, 1e-4), 2)
 
 
-def counted(count: float, noun: str, plural: str | None = None) -> str:
-    return f"{number(count)} {noun if count == 1 else plural or noun + 's'}"
+def counted(count: float | np.integer, noun: str, plural: str | None = None) -> str:
+    return f"{number(float(count))} {noun if count == 1 else plural or noun + 's'}"
 
 
 def listed(items: Sequence[str], most: int = 8) -> str:

@@ -21,7 +21,7 @@ from ...raster.areas import footprint
 from ...raster.band import Band
 from ...raster.crs import transform_points
 from ...raster.job import Job
-from ...raster.lineage import EDGES
+from ...raster.lineage import EDGE_UNIT, EDGES
 from ...raster.matching import NOT_SURVEYED
 from ...raster.overview import ground_of
 from ...raster.recoding import stack_for
@@ -108,12 +108,10 @@ class ModelExplainer(Explainer):
         self.factors = []
         for name, known in zip(model.names, model.classes()):
             classes = bands[name].class_names or (None if known is None else known.names)
-            unit = bands[name].unit
-            if classes and unit and EDGES in bands[name].metadata:  # ranges of a measurement
-                classes = {
-                    code: label if label.endswith(unit) else f"{label} {unit}" for code, label in classes.items()
-                }
-            self.factors.append(Factor(name, unit, classes))
+            metadata = bands[name].metadata
+            if classes and EDGES in metadata and EDGE_UNIT in metadata:
+                classes = {code: f"{label} {metadata[EDGE_UNIT]}" for code, label in classes.items()}
+            self.factors.append(Factor(name, bands[name].unit, classes))
         results = list(model.map_bands)
         self._result = results[band.index - 1] if 1 < band.index <= len(results) else model.score
 

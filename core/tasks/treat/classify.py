@@ -13,7 +13,7 @@ from ...numbers import as_stored, read_numbers
 from ...raster.band import Band
 from ...raster.evidence import require_measurements
 from ...raster.job import Job, working
-from ...raster.lineage import inherited
+from ...raster.lineage import edge_unit, inherited
 from ...raster.stack import build_stack
 from ...raster.survey import Survey, survey_stack
 from ...raster.writing import Written
@@ -57,7 +57,8 @@ def classify(
             job.info(f"'{source.name}' gives {fewer}, since equal values stay together.")
         names = dict(enumerate(ranges.labels(), 1))
         name = name or f"{source.name} (classes)"
-        result = class_output(destination(output, "classes"), name, names, inherited([source]), ranges)
+        metadata = inherited([source]) | edge_unit(source)
+        result = class_output(destination(output, "classes"), name, names, metadata, ranges)
         return recode(job, survey.stack, ranges, list(names), result)
 
 

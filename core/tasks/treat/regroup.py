@@ -8,7 +8,7 @@ from ...belief.classlist import Group
 from ...belief.grouping import merge, propose_groups
 from ...errors import InputError
 from ...raster.job import Job, working
-from ...raster.lineage import inherited
+from ...raster.lineage import edge_unit, inherited
 from ...raster.writing import Written
 from ...wording import listed
 from ..rasters import FilePath, Raster, as_band, destination
@@ -50,7 +50,7 @@ def regroup_classes(
             job.info(f"'{merged.names[merged.codes[members[0]]]}' is made of {parts}.")
         name = name or (f"{band.name.removesuffix(' (classes)')} (regrouped)" if apply else band.name)
         path = destination(output, "regrouped")
-        result = class_output(path, name, merged.names, inherited([band], proposed), merged.ranges)
+        result = class_output(path, name, merged.names, inherited([band], proposed) | edge_unit(band), merged.ranges)
         return recode(job, source.survey.stack, source.classes, merged.codes, result)
 
 
