@@ -167,8 +167,9 @@ def test_a_ready_models_map_keeps_its_temporary_evidence(run):
     path = run.folder / "network.tif"
     run("greenstone_network", **inputs, HOST=sample("greenstone"), CELL_SIZE=4000, **{"network:OUTPUT": path})
     assert QgsProcessingUtils.tempFolder().encode() not in zipfile.ZipFile(f"{path}.origin.zip").read("origin.json")
-    values = {reason.layer: reason.value for reason in explain_places(path).places[0].reasons}
-    assert (values["Host rock"], values["Distance to faults"][-2:]) == ("present", " m")
+    rows = list(explain_places(path).table().rows())
+    assert {row["value"] for row in rows if row["layer"] == "Host rock"} == {"present", "absent"}
+    assert {row["value"][-2:] for row in rows if row["layer"] == "Distance to faults"} == {" m"}
 
 
 def test_a_map_from_elsewhere_still_ranks_places(district):
