@@ -106,9 +106,10 @@ def rank_targets(
             if refits is None and (held := refit_without_camps(job, known)):
                 refits, result.skill = held.models, held.skill
             refits = refits or []
-            # Only the peaks of a list that was cut short say how high ground must rank to be on it.
-            is_short = chosen.found > max_targets
-            reach = max(columns["best_pct"]) / 100 if is_short else cut.share
+            reach = cut.share
+            if chosen.found > max_targets:
+                # The weakest peak shows how high ground must rank. One target's worth of the best ground always does.
+                reach = min(max(max(columns["best_pct"]) / 100, GREATEST_SHARE), cut.share)
             columns |= _explained(job, known.explainer, census, terrain, chosen, refits, reach)
             result.refits = len(refits)
         for rank, values in enumerate(zip(*columns.values()), 1):
