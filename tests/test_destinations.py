@@ -28,6 +28,7 @@ from qgis.core import (
     QgsRectangle,
     QgsRemappingSinkDefinition,
     QgsVectorLayer,
+    QgsVectorLayerJoinInfo,
 )
 from support import UTM, box, read_raster, read_table, read_text, write_deposits, write_features
 
@@ -37,7 +38,8 @@ from prospectivity.core.raster import geopackage
 from prospectivity.core.raster.features import Features
 from prospectivity.core.raster.job import Job
 from prospectivity.core.raster.saving import TABLE_FORMATS, save_features
-from prospectivity.core.raster.vectors import read_features
+from prospectivity.core.tasks.anomalies.importsamples import import_samples
+from prospectivity.core.tasks.vectors import as_features
 
 POINT = bytes.fromhex("0101000000") + np.array([500_000.0, 7_000_000.0]).tobytes()
 STYLE = """<qgis><renderer-v2 type="categorizedSymbol" attr="unit"><categories/><symbols/></renderer-v2></qgis>"""
@@ -181,6 +183,23 @@ def test_files_behind_an_input_are_refused(district):
         },
     ):
         district.run.fails("is also an input", "weightsofevidence", **district.inputs(**changes))
+
+
+def test_what_a_join_a_virtual_layer_or_a_view_draws_on_is_refused_and_so_is_the_open_project(district, project):
+    grades = write_deposits(district.folder / "grades.gpkg", *district.cells, grade=list(range(60)))
+    deposits, joined = project.addMapLayers([QgsVectorLayer(district.deposits), QgsVectorLayer(grades)])
+    join = QgsVectorLayerJoinInfo()
+    join.setJoinLayer(joined)
+    join.setJoinFieldName("fid")
+    join.setTargetFieldName("fid")
+    deposits.addJoin(join)
+    virtual = QgsVectorLayer(f"?layer_ref={joined.id()}:g&query=SELECT * FROM g", "virtual", "virtual")
+    query = QgsVectorLayer(f"{grades}|subset=SELECT * FROM grades WHERE grade > 5")
+    project.setFileName(str(district.folder / "open.qgz"))
+    project.write()
+    for source in (deposits, virtual, query):
+        district.run.fails("is also an input", "splitdeposits", DEPOSITS=source, TEST=table(grades, "grades"))
+    district.run.fails("is also an input", "loadsample", OUTPUT=project.fileName())
 
 
 def test_neighbours_keep_their_sidecars(district):
@@ -349,10 +368,13 @@ def test_a_ready_models_results_load_named_and_styled_from_where_the_user_put_th
     assert Path(results["regression:OUTPUT"]).exists()
 
 
-def test_python_may_not_save_over_what_its_job_has_read(district):
-    with pytest.raises(InputError, match="is also an input"), Job() as job:
-        job.files.protect([district.deposits])
-        read_features(district.deposits).save(district.deposits, job)
+def test_python_may_not_save_a_table_over_what_it_was_read_from(district, samples):
+    laboratory, second = district.folder / "lab.csv", f"{district.deposits}|layername=second"
+    laboratory.write_text("Sample,Cu_ppm\nA,<5\nB,12\n")
+    samples.save(second)
+    for read, source in ((import_samples(laboratory).features, laboratory), (as_features(Job(), second), second)):
+        with pytest.raises(InputError, match="is also an input"):
+            read.take(np.arange(1)).save(source)
 
 
 def test_the_report_says_what_no_command_can_repeat(district, project):

@@ -32,6 +32,7 @@ class Features:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     codes: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)  # by column, what its coded values stand for
     aliases: Mapping[str, str] = field(default_factory=dict)  # other names of columns, such as a file's own headings
+    source: str = ""  # what it was read from, which saving must not replace
 
     @classmethod
     def of_rows(
@@ -105,8 +106,9 @@ class Features:
         return Shapes.from_wkb(self.name, self.crs, self.geometries)
 
     def save(self, path: str | PathLike[str], job: Job | None = None) -> None:
-        """In the format that the extension names, such as .gpkg or .csv."""
+        """In the format that the extension names, such as .gpkg or .csv. A GeoPackage keeps its other layers."""
         with working(job) as job:
+            job.files.protect([self.source])
             save_features(job, self, path)
 
 

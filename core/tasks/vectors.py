@@ -46,8 +46,8 @@ def as_features(job: Job, source: Table) -> Features:
         return source
     if not isinstance(source, (str, os.PathLike)):
         return source.features
-    job.files.protect([os.fspath(source).partition("|")[0]])
-    return read_features(os.fspath(source), job)
+    job.files.protect([source])
+    return replace(read_features(os.fspath(source), job), source=os.fspath(source))
 
 
 def without_summaries(job: Job, features: Features) -> Features:

@@ -64,7 +64,7 @@ def import_samples(
     with working(job) as job:
         if is_table_file(os.fspath(path)):
             job.files.protect([os.fspath(path)])
-            table = read_table(job, os.fspath(path), sheet, encoding, strict=True)
+            table = replace(read_table(job, os.fspath(path), sheet, encoding, strict=True), source=os.fspath(path))
         else:
             table = as_features(job, path)
         table = with_points(job, replace(table, crs=as_wkt(crs) or table.crs), x_field, y_field)
