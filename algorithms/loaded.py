@@ -59,6 +59,8 @@ def load_on_completion(context: Any, definition: Any, destination: Destination) 
     hints = QgsProcessingUtils.LayerHint
     hint = hints.Vector if destination.kind == "sink" else hints.Raster
     details = QgsProcessingContext.LayerDetails(title, destination.project, name, hint)
+    # From QGIS 3.32, features then lie over the main result, and that over the others.
+    details.layerSortKey = 2 if destination.kind == "sink" else int(name.endswith("OUTPUT"))
     context.addLayerToLoadOnCompletion(destination.result, details)
     if destination.style:
         _post_processors.append(_Styler(destination.style))

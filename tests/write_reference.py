@@ -12,12 +12,12 @@ INTRODUCTION = """# Tool reference
 
 Generated from the tools. The names are those for [commands and scripts](headless.md), where a tool's id follows
 `prospectivity:`. A parameter with no default is required unless it says optional. Tools that work through rasters also
-take `SCHEDULER`, the address of a [Dask cluster](headless.md#a-dask-cluster).
+take `SCHEDULER`, the address of a [Dask cluster](cluster.md).
 """
 KINDS = {
     "source": "features",
     "vector": "features",
-    "multilayer": "rasters",
+    "multilayer": "layers",
     "layer": "polygons or raster",
     "string": "text",
     "boolean": "true or false",
