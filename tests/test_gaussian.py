@@ -22,6 +22,7 @@ from support import (
 
 import prospectivity as pm
 from prospectivity.core.gaussian import surroundings
+from prospectivity.core.supervised import calibration
 from prospectivity.core.validation.trial import Trial
 
 
@@ -63,6 +64,12 @@ def test_the_map_is_the_planted_probability(run, planted):
     applied = run("applymodel", **planted.inputs(), MODEL=results["MODEL"], STD=True)
     assert np.array_equal(read_raster(applied["OUTPUT"]), probability)
     assert np.array_equal(read_raster(applied["STD"]), std)
+
+
+def test_a_large_area_is_calibrated_on_some_of_its_cells(monkeypatch, fitted):
+    monkeypatch.setattr(calibration, "MOST_CELLS", 4000)
+    thinned = calibration.calibrate(fitted.fit.model_on_ground(), fitted.study.training, fitted.fit.held_out)
+    assert thinned != fitted.model.calibration and thinned == approx(fitted.model.calibration, abs=0.02)
 
 
 def test_contributions_add_up_to_the_logit(fitted):

@@ -48,7 +48,7 @@ class BlockGrid:
         needed[corners.ravel()] = True
         blocks, columns = np.flatnonzero(needed), np.empty(self.count, np.int32)
         columns[blocks] = np.arange(len(blocks))
-        entries = weights.T.ravel(), columns.take(corners.T.ravel()), np.arange(0, corners.size + 1, 4, np.int32)
+        entries = weights.T.ravel(), columns.take(corners.T.ravel()), np.arange(0, corners.size + 1, 4, dtype=np.int32)
         return blocks, csr_matrix(entries, (len(places), len(blocks)))
 
 

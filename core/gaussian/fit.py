@@ -27,7 +27,7 @@ def train_gaussian(training: Training, with_surroundings: bool) -> GaussianModel
             raise ValueError("Surroundings need the training's ground, and the places of its cells.")
         surroundings = Surroundings.learn(ground).only(training.names)
         blocks = surroundings.on(ground)
-        views.append([blocks.at(blocks.grid.holding(batch.places)) for batch in batches])
+        views.append([blocks.at(blocks.grid.holding(np.asarray(batch.places))) for batch in batches])
 
     landmarks = _landmarks(examples)
     kernels = [Kernel.of(deposits, examples.deposit_weights, cells, landmarks) for deposits, cells in views]

@@ -40,7 +40,6 @@ def train_machine(training: Training, kind: str) -> MachineModel:
     if not len(encoder.owners):
         raise InputError(f"No class of '{training.names[0]}' is large enough to learn from. Regroup its classes.")
     deposits, ground = (np.ascontiguousarray(encoder.features(batch).T) for batch in examples[:2])
-    training.check()
     function: TreeSum | Network
     if kind == "forest":
         function = TreeSum(_forest(deposits, ground, examples), encoder)
@@ -53,13 +52,13 @@ def train_machine(training: Training, kind: str) -> MachineModel:
 
 def _forest(deposits: np.ndarray, ground: np.ndarray, examples: Examples) -> list[Tree]:
     """Each tree sees fresh cells of ground. Cutting at random (Geurts et al., 2006) makes their mean smooth."""
-    random, count = np.random.default_rng(0), min(len(deposits), MOST_DEPOSITS_PER_TREE)
+    generator, count = np.random.default_rng(0), min(len(deposits), MOST_DEPOSITS_PER_TREE)
     labels = np.repeat([1.0, 0.0], [count, CELLS_PER_DEPOSIT * count])
     weights = np.where(labels, 1, 1 / CELLS_PER_DEPOSIT)
     trees, state = [], np.random.RandomState(0)
     for _ in range(TREES):
-        chosen = random.choice(len(deposits), count, p=examples.deposit_weights / len(deposits))
-        features = np.vstack([deposits[chosen], ground[random.integers(len(ground), size=len(labels) - count)]])
+        chosen = generator.choice(len(deposits), count, p=examples.deposit_weights / len(deposits))
+        features = np.vstack([deposits[chosen], ground[generator.integers(len(ground), size=len(labels) - count)]])
         tree = scikit_learn("tree").DecisionTreeRegressor(
             splitter="random",
             max_features=max(0.4, ground.shape[1] ** -0.5),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ LONGEST_TICK = 22
 
 def add_sections(report: Report, fit: ScoringFit, mapped: ProspectivityMap, review: Review) -> None:
     _add_test(report, fit)
-    _add_favourable_ground(report, fit)
+    _add_favourable_ground(report, fit, {layer.name: layer.band.unit for layer in mapped.stack.layers})
     if UNFAMILIAR in fit.model.results:
         report.add("Unfamiliar ground", *_unfamiliar_ground(fit, mapped))
     if any(layer.missing or layer.unfamiliar for layer in mapped.coverage):
@@ -53,11 +54,13 @@ def _add_test(report: Report, fit: ScoringFit) -> None:
     )
 
 
-def _add_favourable_ground(report: Report, fit: ScoringFit) -> None:
+def _add_favourable_ground(report: Report, fit: ScoringFit, units: Mapping[str, str]) -> None:
     rows, shown = fit.table(), fit.profile[:MOST_PANELS]
     if leading := [f"'{row['layer']}'" for row in rows[:3] if row["contribution"] > rows[0]["contribution"] / 4]:
         report.conclude(f"The best ground owes most to {listed(leading)}.")
     headings = {"layer": "Layer", "contribution": "Contribution", "favourable": "Favourable ground"}
+    if any(units.values()):
+        headings["unit"] = "Unit"
     headings |= {"ground_median": "Median of all ground", "deposit_median": "At deposits"}
     if any(row["surroundings"] for row in rows):
         headings["surroundings"] = "Its surroundings"
@@ -67,16 +70,16 @@ def _add_favourable_ground(report: Report, fit: ScoringFit) -> None:
         "What the favourable ground looks like",
         f"The favourable ground is the best {percent(BEST)} of the training area, and a range holds the middle 80 % of "
         "it. A contribution is what the layer adds to the logit there, on average. Layers that overlap share it.",
-        Plot(lambda figure: _draw_profiles(figure, shown), caption, (8.6, 0.4 + 2.2 * panel_rows)),
+        Plot(lambda figure: _draw_profiles(figure, shown, units), caption, (8.6, 0.4 + 2.2 * panel_rows)),
         Table.of(
             headings,
-            [row | {"contribution": round(row["contribution"], 2)} for row in rows],
+            [row | {"contribution": round(row["contribution"], 2), "unit": units[row["layer"]]} for row in rows],
             f"{len(rows)} layers" if len(rows) > MOST_OPEN_ROWS else "",
         ),
     )
 
 
-def _draw_profiles(figure: Any, layers: list[LayerProfile]) -> None:
+def _draw_profiles(figure: Any, layers: list[LayerProfile], units: Mapping[str, str]) -> None:
     across = min(len(layers), PANELS_ACROSS)
     for index, layer in enumerate(layers):
         axes = figure.add_subplot(math.ceil(len(layers) / across), across, index + 1)
@@ -89,7 +92,7 @@ def _draw_profiles(figure: Any, layers: list[LayerProfile]) -> None:
         axes.plot(100 * layer.deposits[codes], places, "o", color=RED, markersize=4, label="Deposits")
         axes.set_yticks(places)
         axes.set_yticklabels([literal(_shortened(labels[code])) for code in codes])
-        tidy(axes, "Share (%)", title=literal(_shortened(layer.row["layer"], 28)))
+        tidy(axes, "Share (%)", literal(units[layer.row["layer"]]), title=literal(_shortened(layer.row["layer"], 28)))
     figure.legend(*axes.get_legend_handles_labels(), loc="lower center", bbox_to_anchor=(0.5, 1), ncol=3, frameon=False)
 
 
@@ -108,7 +111,7 @@ def _unfamiliar_ground(fit: ScoringFit, mapped: ProspectivityMap) -> list[Block]
         return [f"Under 1 % of the study area is unlike the training ground: {meaning}."]
     cells = even_sample(mapped.survey.sample.placed(), CELLS_FOR_SCORES)
     unfamiliar = fit.model_on_ground().predict(cells, [UNFAMILIAR])[UNFAMILIAR]
-    x, y = mapped.stack.grid.centres(*np.transpose(cells.places))
+    x, y = mapped.stack.grid.centres(*np.asarray(cells.places).T)
 
     def draw(figure: Any) -> None:
         axes = figure.subplots()

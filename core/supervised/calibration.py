@@ -18,6 +18,7 @@ from .model import Calibration, ScoringModel
 
 UNTESTED_SLOPE, UNTESTED_VARIANCE = 0.7, 0.1
 LEAST_SLOPE = 0.05  # so that even a map without skill keeps its order
+MOST_CELLS = 4_000_000  # that are scored for the intercept. More would hardly move it, at twice the run's time.
 LARGEST_SCORE, BINS_PER_SCORE = 64, 1024
 
 
@@ -26,9 +27,10 @@ def calibrate(model: ScoringModel, training: Training, held_out: HeldOut | None)
     slope, variance = UNTESTED_SLOPE, UNTESTED_VARIANCE
     if held_out is not None and held_out.maps:
         slope, variance = _tested_slope(model, training, held_out)
-    cells = sum(training.scan(partial(_score_histogram, model), placed=model.uses_places))
+    every = math.ceil(training.cells / MOST_CELLS)
+    cells = np.asarray(sum(training.scan(partial(_score_histogram, model, every), placed=True)))
     occupied = np.flatnonzero(cells)
-    scores, area = occupied / BINS_PER_SCORE - LARGEST_SCORE, np.take(cells, occupied) * training.units_per_cell
+    scores, area = occupied / BINS_PER_SCORE - LARGEST_SCORE, cells[occupied] * training.area / cells.sum()
     intercept = _intercept(slope * scores, area, training.deposit_count)
     centre = float(np.average(scores, weights=area * logistic(intercept + slope * scores)[0]))
     return Calibration(intercept + slope * centre, slope, centre, 1 / training.deposit_count, variance)
@@ -50,7 +52,9 @@ def _tested_slope(model: ScoringModel, training: Training, held_out: HeldOut) ->
     return max(float(fit.point[1]), LEAST_SLOPE), float(np.linalg.inv(fit.hessian)[1, 1] * deposits_per_camp)
 
 
-def _score_histogram(model: ScoringModel, batch: Batch) -> np.ndarray:
+def _score_histogram(model: ScoringModel, every: int, batch: Batch) -> np.ndarray:
+    if every > 1 and batch.places is not None:
+        batch = batch.take(np.flatnonzero((batch.places[:, 0] + batch.places[:, 1]) % every == 0))
     scores = np.clip(model.scores(batch), -LARGEST_SCORE, LARGEST_SCORE)
     bins = np.rint((scores + LARGEST_SCORE) * BINS_PER_SCORE).astype(np.intp)
     return tally(bins, 2 * LARGEST_SCORE * BINS_PER_SCORE + 1, batch.weights)

@@ -28,6 +28,7 @@ class ScoringLearner(Learner):
     def train(self, training: Training) -> ScoringModel: ...
 
     def fit(self, training: Training) -> ScoringFit:
+        training.check()
         model = self.train(training)
         if training.ranks_only:
             return ScoringFit(model, training, None)
