@@ -165,7 +165,7 @@ def require_usable(sample: Sample, options: ThresholdOptions) -> None:
     if sample.values[-1] == -np.inf:
         raise NoTail("every sample is below detection.")
     if sample.is_constant:
-        raise NoTail(f"it is constant: every value is {sample.values[0]:g}.")
+        raise NoTail(f"it is constant: every value is {sample.values[-1]:g}.")
 
 
 def at_top_of_stable_range(sample: Sample, options: ThresholdOptions, scan: Sequence[TailFit], check: Check) -> Tail:

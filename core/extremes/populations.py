@@ -70,6 +70,8 @@ def _gaps(levels: Levels, weight: float) -> list[float]:
 def _troughs(levels: Levels, weight: float) -> list[float]:
     """The lowest points of the density that are at most half the peaks on both sides, and 2.5 standard errors below."""
     places = levels.places
+    if places[0] == places[-1]:  # only zeros and results below detection
+        return []
     spread = np.sqrt(np.cov(places, fweights=levels.counts))
     edges = np.arange(places[0], places[-1], max(spread / _BINS_IN_SD, np.ptp(places) / _MOST_BINS))
     counts = np.diff(np.interp(edges, places, levels.shares), append=levels.shares[-1]) * levels.total * weight

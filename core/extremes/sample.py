@@ -96,7 +96,7 @@ class Sample:
 
     @property
     def is_constant(self) -> bool:
-        return bool(self.values[0] == self.values[-1])
+        return bool(self.values[0] == self.values[-1] or np.ptp(self.filled) == 0)
 
     @cached_property
     def limit(self) -> float:

@@ -38,8 +38,8 @@ CUSTOMARY = {
     "percentile_98": "98th percentile",
 }
 BASES = {
-    POPULATION: "The values above it form a separate population.",
-    BACKGROUND: f"It lies {FENCE} standard deviations above the middle of the background.",
+    POPULATION: "The anomalous values form a separate population.",
+    BACKGROUND: f"The threshold lies {FENCE} standard deviations above the middle of the background.",
     HIGHEST: f"Few values stand out from the background, so the highest {percent(LEAST_SHARE)} or so are flagged.",
     LONG_TAIL: f"The tail is long and has no break, so the highest {percent(MOST_SHARE)} or so are flagged.",
 }

@@ -90,7 +90,8 @@ def _draw_biplot(result: Associations, labels: Sequence[str], first: int, figure
     axes.plot(*dots, "o", markersize=2.2, mew=0, color=GREY, alpha=0.45)
     arrows = components.loadings[pair] * deviations
     lengths = np.hypot(*arrows)
-    for element in np.argsort(-lengths)[:MOST_ARROWS]:
+    pathfinders = [components.names.index(field) for field in result.pathfinders]
+    for element in np.union1d(np.argsort(-lengths)[:MOST_ARROWS], pathfinders).astype(int):
         x, y = 3 * arrows[:, element] / lengths.max()
         colour = RED if components.names[element] in result.pathfinders else "#17245e"
         axes.annotate(

@@ -151,7 +151,7 @@ def _element(assays: Assays) -> _Element:
         raise InputError(
             f"'{assays.field}' holds negative measurements, which have no log-ratio. Choose concentrations."
         )
-    values, below = assays.values, assays.below_detection | (assays.values == 0)
+    values, below = assays.values, assays.below_detection | (assays.values <= 0)
     levels, counts = np.unique(values[assays.sampled & ~below], return_counts=True)
     if len(levels) > 2 and counts[0] > max(2, 0.02 * counts.sum()) and levels[1] >= 2 * levels[0]:
         below, levels = below | (values == levels[0]), levels[1:]
