@@ -72,7 +72,7 @@ def _troughs(levels: Levels, weight: float) -> list[float]:
     places = levels.places
     if places[0] == places[-1]:  # only zeros and results below detection
         return []
-    spread = np.sqrt(np.cov(places, fweights=levels.counts))
+    spread = float(np.sqrt(np.cov(places, fweights=levels.counts)))
     edges = np.arange(places[0], places[-1], max(spread / _BINS_IN_SD, np.ptp(places) / _MOST_BINS))
     counts = np.diff(np.interp(edges, places, levels.shares), append=levels.shares[-1]) * levels.total * weight
     density = np.convolve(counts, _KERNEL)[len(_KERNEL) // 2 : -(len(_KERNEL) // 2)]

@@ -59,7 +59,7 @@ def describe(result: Thresholds) -> Report:
     for field, maps in _maps(result).items():
         of_field = [finding for finding in findings if finding.subject.field == field]
         if of_field:
-            report.add(f"{field}: where the anomalies lie", *maps or [NO_PLACES])
+            report.add(f"{field}: where the anomalies lie", *maps, "" if maps else NO_PLACES)
         for finding in of_field:
             _add_finding(report, finding, result, in_full)
     if len(outcomes) == 1:

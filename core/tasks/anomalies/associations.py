@@ -182,7 +182,7 @@ def _usable(
         )
     assayed = np.mean([element.assayed for element in kept], axis=0)
     rows = assayed >= 0.5
-    if incomplete := np.count_nonzero((assayed > 0) & ~rows):
+    if incomplete := int(np.sum((assayed > 0) & ~rows)):
         job.warn(f"Gave no scores to {counted(incomplete, 'sample')} with results for under half of the elements.")
     if rows.sum() < FEWEST_SAMPLES:
         raise InputError(

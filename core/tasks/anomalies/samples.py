@@ -120,7 +120,7 @@ def _lengths(job: Job, samples: Samples, fields: Sequence[str]) -> np.ndarray | 
         raise InputError(f"Weights come from one field of lengths, or from two of depths, not from {listed(fields)}.")
     numbers = [samples.numbers(field) for field in fields]
     lengths = numbers[0] if len(numbers) == 1 else np.abs(numbers[1] - numbers[0])
-    if unknown := np.count_nonzero(~(lengths > 0)):
+    if unknown := int(np.sum(~(lengths > 0))):
         job.warn(f"{listed(fields)} gives no length for {counted(unknown, 'row')}, which weigh nothing in thresholds.")
     job.info("Thresholds and fits are weighted by length. Counts are of samples.")
     return lengths

@@ -72,7 +72,7 @@ def _places(job: Job, points: Points, xy: np.ndarray, assays: Assays, grid: Grid
             f"No sample of '{points.name}' has valid coordinates in {crs_name(points.crs)}. Check its CRS."
         )
     rows = np.asarray(points.owners)[usable]
-    if lost := np.count_nonzero(assays.sampled) - len(np.unique(rows)):
+    if lost := int(assays.sampled.sum()) - len(np.unique(rows)):
         job.warn(f"Left out {counted(lost, 'sample')} of '{points.name}' without valid coordinates.")
     values = _logarithms(job, assays.field, assays.values[rows]) if log else assays.values[rows]
     places, place = np.unique(xy[usable, 0] + 1j * xy[usable, 1], return_inverse=True)
