@@ -177,3 +177,10 @@ def test_random_halves_of_a_survey_flag_like_shares(file, fields):
 def test_stacked_holes_are_shown_from_the_side_too():
     page = read_text(extreme_value(case("stacked_holes"), "Zn").report())
     assert "different elevations" in page and "from the side" in page
+
+
+def test_a_small_table_shows_its_ore_without_a_trough():
+    is_ore = np.arange(60) < 24
+    tables = (np.random.default_rng(seed).lognormal(0, 1, 60) * np.where(is_ore, 100, 1) for seed in range(20))
+    flagged = [np.count_nonzero(values > automatic_cut(Sample.of(values)).threshold) for values in tables]
+    assert sum(abs(count - 24) <= 3 for count in flagged) >= 17

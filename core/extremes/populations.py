@@ -17,6 +17,8 @@ _KERNEL = np.exp(-((np.arange(-9, 10) / 3) ** 2) / 2)  # its SD is three bins
 _BINS_IN_SD, _MOST_BINS = 12, 5000
 _SHALLOWEST = 0.5  # a trough's height, as a share of the lower peak beside it
 _CONTRAST, _STRONG_CONTRAST = np.log(5), np.log(30)  # between the medians of two populations
+_CLUSTER_DISTANCE = 3.8  # in SDs of the wider one. The halves of one normal population lie 2.65 apart.
+_LEAST_CLUSTER_SHARE, _FEWEST_IN_CLUSTER = 0.05, 4
 
 
 class Break(NamedTuple):
@@ -32,7 +34,9 @@ def find_breaks(levels: Levels, weight: float) -> list[Break]:
     """Ascending. `weight` is what one value is worth in independent observations."""
     gaps = _gaps(levels, weight)
     breaks: dict[float, Break] = {}
-    for place in [*_troughs(levels, weight), *gaps]:  # Where both find one, the gap's middle stays.
+    for place in [*_troughs(levels, weight), *gaps] or _clusters(
+        levels, weight
+    ):  # Where both find one, the gap's middle stays.
         split = Break(place, levels.count_above(place) / levels.total)
         if split.share_above > 1 - LEAST_BACKGROUND or (split.share_above < LEAST_SHARE and place not in gaps):
             continue
@@ -85,3 +89,24 @@ def _troughs(levels: Levels, weight: float) -> list[float]:
         if edges[lowest] > min(places[min(3, len(places) - 1)], places[0] + _ROUNDING_GAP / 2):
             troughs.append(float(edges[lowest]))
     return troughs
+
+
+def _clusters(levels: Levels, weight: float) -> list[float]:
+    """The split into two tight groups, if there is one. A small table has too few values to show their trough."""
+    places, above = levels.places - levels.places.mean(), levels.above[:-1]
+    fewest = max(_LEAST_CLUSTER_SHARE * levels.total, _FEWEST_IN_CLUSTER / weight)
+    splits = np.flatnonzero((above >= fewest) & (above <= (1 - LEAST_BACKGROUND) * levels.total))
+    splits = splits[splits >= 3]  # Fewer different values than that have no spread to speak of.
+    if not len(splits):
+        return []
+    sums = np.cumsum([levels.counts * places**power for power in range(3)], axis=1)
+    counts, totals, squares = np.stack([sums[:, splits], sums[:, -1:] - sums[:, splits]], axis=1)
+    means = totals / counts  # a row for the lower group, and one for the upper
+    differences = means[1] - means[0]
+    distances = differences / np.sqrt(np.max(squares / counts - means**2, axis=0).clip(1e-12))
+    best = np.argmax(distances)
+    # A long tail is best split at its very end, or close to it.
+    is_tail = above[splits[best]] < 1.8 * _LEAST_CLUSTER_SHARE * levels.total
+    if is_tail or distances[best] < _CLUSTER_DISTANCE or differences[best] < np.log(10):
+        return []
+    return [float(levels.places[splits[best] : splits[best] + 2].mean())]
