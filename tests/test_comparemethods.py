@@ -199,3 +199,11 @@ def test_refusals(run, tmp_path, district):
     run.fails("must be one of", "comparemethods", **district[1], LEARNERS=["kriging"])
     many = write_deposits(tmp_path / "many.gpkg", *np.divmod(np.arange(600), SIDE))
     run.fails("limit is 500", "comparemethods", **{**district[1], "DEPOSITS": many}, SCHEME="leave_one_out")
+
+
+def test_regression_sits_out_hundreds_of_classes(run, tmp_path, district):
+    units = write_raster(tmp_path / "units.tif", np.arange(SIDE**2).reshape(SIDE, SIDE) // 9)
+    inputs = {"CATEGORICAL": [units], "DEPOSITS": district[1]["DEPOSITS"], "SHIFTS": 1}
+    result = run("comparemethods", **inputs, LEARNERS=["logisticregression", "wofe_graded"], TABLE=True)
+    assert set(by_method(result, "test")) == {"wofe_graded", "consensus"}
+    assert "400 classes" in run.log

@@ -13,15 +13,16 @@ from ..validation.trial import FoldMap, HeldOut, Mapper, Trial
 
 ONE_STANDARD_ERROR = 0.68  # as a level of confidence
 SMALLEST_AREA = 0.01  # added to every share of the ground, so that no lucky cell decides
+ROUNDING = 1e-9
 INNER_FOLDS, INNER_CELLS = 3, 4000
 
 FoldMaps = Mapping[str, Sequence[FoldMap]]  # by learner
 
 
-def choose_members(trial: Trial, maps: FoldMaps) -> list[str]:
+def choose_members(trial: Trial, learners: Mapping[str, Learner], maps: FoldMaps) -> list[str]:
     """The learner that needs the least ground per hidden deposit, by geometric mean, and those within a standard error.
 
-    Where the camps are too few to tell, all stay.
+    None stays that does worse than a recommended one. Where the camps are too few to tell, all stay.
     """
     if not trial.folds.each:
         return list(maps)
@@ -30,9 +31,13 @@ def choose_members(trial: Trial, maps: FoldMaps) -> list[str]:
         hidden, spans = trial.spans(fold_maps)
         costs[name] = np.log(spans.mean(axis=0) + SMALLEST_AREA)
     least = min(costs.values(), key=np.mean)
-    excess = {name: cost - least for name, cost in costs.items()}
-    errors = {name: margin(values, trial.blocks[hidden], ONE_STANDARD_ERROR) for name, values in excess.items()}
-    return [name for name in maps if not excess[name].mean() > errors[name] + 1e-9]  # an error may be NaN
+    bar = min((cost.mean() for name, cost in costs.items() if learners[name].recommended), default=np.inf)
+
+    def is_behind(cost: np.ndarray) -> bool:
+        error = margin(cost - least, trial.blocks[hidden], ONE_STANDARD_ERROR)  # NaN where there is no telling
+        return cost.mean() > bar + ROUNDING or np.mean(cost - least) > error + ROUNDING
+
+    return [name for name, cost in costs.items() if not is_behind(cost)]
 
 
 def held_out_consensus(trial: Trial, learners: Mapping[str, Learner], maps: FoldMaps, mapper: Mapper = map) -> HeldOut:
@@ -50,7 +55,7 @@ def _members_in_fold(trial: Trial, learners: Mapping[str, Learner], fold: int) -
         return list(learners)
     known = trial.training.on_sample(trial.folds.each[fold].known)
     inner = Trial(known, INNER_FOLDS, shifts=1, seed=fold, most_cells=INNER_CELLS)
-    return choose_members(inner, {name: inner.fold_maps(learner) for name, learner in learners.items()})
+    return choose_members(inner, learners, {name: inner.fold_maps(learner) for name, learner in learners.items()})
 
 
 def held_out_mean(trial: Trial, maps: FoldMaps, members: Sequence[Sequence[str]]) -> HeldOut:

@@ -72,7 +72,7 @@ class Consensus(Learner):
             maps = {name: trial.fold_maps(learner) for name, learner in learners.items()}
             if not training.ranks_only:
                 held_out = held_out_consensus(trial, learners, maps).skill
-            learners = {name: learners[name] for name in choose_members(trial, maps)}
+            learners = {name: learners[name] for name in choose_members(trial, learners, maps)}
 
         members, refusals = [], {}
         for name, learner in learners.items():

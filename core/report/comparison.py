@@ -25,10 +25,11 @@ def describe(comparison: MethodComparison) -> Report:
     held_out = {titles[name]: skill for name, skill in best_first(comparison.held_out).items()}
     verdict = held_out_verdict("The consensus", comparison.skill, comparison.trial)
     members = listed([f"'{titles[name]}'" for name in comparison.members])
-    if len(comparison.members) > 1:
-        verdict.append(f"The map is the mean area rank of {members}.")
+    made_of = f"the mean area rank of {members}" if len(comparison.members) > 1 else f"the area rank of {members} alone"
+    if comparison.skill is not None and len(comparison.learners) > 1:
+        verdict.append(f"The map is {made_of}. Its figures allow for luck in that choice; the winner's own do not.")
     else:
-        verdict.append(f"The map is the area rank of {members} alone.")
+        verdict.append(f"The map is {made_of}.")
     if methods := {title: skill for title, skill in held_out.items() if title != titles[CONSENSUS]}:
         best = best_of(methods)
         needed = f"Of the methods, '{best}' needs the least ground: {percent(methods[best].search_area, 2)}."

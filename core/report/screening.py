@@ -12,7 +12,7 @@ from ..tasks.validate.trials import leaks
 from ..wording import counted, listed, number, percent
 from .page import Caution, Plot, Report, Table
 from .plots import literal
-from .skill import INTERVALS, auc_text, beats_chance, draw_aucs
+from .skill import INTERVALS, auc_plot, auc_text, beats_chance
 
 MOST_TO_DRAW = 80
 MOST_WITH_NUMBERS = 14
@@ -31,8 +31,7 @@ def describe(screening: Screening) -> Report:
     if skills:
         shown = dict(list(skills.items())[:MOST_TO_DRAW])
         caption = "A layer whose interval reaches 0.5 may still help together with others."
-        size = 8.6, 1.2 + 0.2 * len(shown)
-        report.add("Skill on hidden camps", Plot(lambda figure: draw_aucs(figure.subplots(), shown), caption, size))
+        report.add("Skill on hidden camps", auc_plot(shown, caption))
     if len(screening.layers) > 1:
         caption = "Rank correlations, with like layers side by side. Classes are ordered by their weights."
         height = float(np.clip(3 + 0.25 * len(screening.layers), 4, 8.4))

@@ -26,7 +26,7 @@ WEAK_AUC = 0.6
 
 def auc_text(skill: Skill) -> str:
     low, high = skill.interval()
-    return f"{skill.auc:.3f} ({low:.2f} to {high:.2f})"
+    return f"{skill.auc:.2f} ({low:.2f}–{high:.2f})"
 
 
 def skill_table(heading: str, skills: Mapping[str, Skill], folded: str = "") -> Table:
@@ -35,7 +35,7 @@ def skill_table(heading: str, skills: Mapping[str, Skill], folded: str = "") -> 
     headings = [heading, "Search area", "AUC (95 % interval)", "AUC in permissive ground" if held_out else "ROC AUC"]
     rows: list[list[Any]] = []
     for name, skill in skills.items():
-        other_auc = round(skill.permissive_auc if held_out else skill.roc_auc, 3)
+        other_auc = round(skill.permissive_auc if held_out else skill.roc_auc, 2)
         captures = [percent(skill.curve.capture(best / 100), 2) for best in CAPTURES]
         rows.append([name, percent(skill.search_area, 2), auc_text(skill), other_auc, *captures])
     return Table([*headings, *(f"In the best {best} %" for best in CAPTURES)], rows, folded)
@@ -82,8 +82,8 @@ def held_out_verdict(subject: str, skill: Skill | None, trial: Trial) -> list[st
     ]
     if math.isfinite(skill.permissive_auc):
         verdict.append(
-            f"Within the permissive ground, {percent(trial.permissive_share, 2)} of the area, it is "
-            f"{skill.permissive_auc:.2f}."
+            f"Within the permissive ground alone, which is {percent(trial.permissive_share, 2)} of the area, its AUC "
+            f"is {skill.permissive_auc:.2f}."
         )
     if beats_chance(skill) and skill.permissive_auc < WEAK_AUC:
         verdict.append(Caution("The map finds the right belts, but says little of where to look within them."))
@@ -107,9 +107,22 @@ def held_out_figures(skill: Skill | None) -> dict[str, str]:
 def add_held_out(report: Report, skills: Mapping[str, Skill], trial: Trial) -> None:
     """A section on those skills, best first, if there are any."""
     if skills:
-        caption = "Left: the AUC with its interval. Right: prediction rates, which reach 50 % at the search area."
-        plot = Plot(partial(_draw_ranking, skills), caption, (9.4, 4))
-        report.add("Hidden camps", skill_table("Method", skills), f"{trial.folds.describe()} {INTERVALS}", plot)
+        curves = {name: skill.curve for name, skill in list(skills.items())[: len(SERIES)]}
+        report.add(
+            "Hidden camps",
+            skill_table("Method", skills),
+            f"{trial.folds.describe()} {INTERVALS}",
+            auc_plot(skills, "Finding the right belt is easier than finding the ore within it."),
+            Plot(
+                lambda figure: draw_success(figure.subplots(), curves),
+                "Prediction rates. Each reaches 50 % of the deposits at its search area.",
+                (8.6, 4),
+            ),
+        )
+
+
+def auc_plot(skills: Mapping[str, Skill], caption: str) -> Plot:
+    return Plot(partial(_draw_aucs, skills), caption, (8.6, 1.2 + 0.22 * len(skills)))
 
 
 def draw_intervals(axes: Any, rows: Mapping[str, Sequence[float]], chance: float, label: str) -> None:
@@ -122,14 +135,9 @@ def draw_intervals(axes: Any, rows: Mapping[str, Sequence[float]], chance: float
     tidy(axes, f"{label}, with its 95 % interval")
 
 
-def draw_aucs(axes: Any, skills: Mapping[str, Skill]) -> None:
+def _draw_aucs(skills: Mapping[str, Skill], figure: Any) -> None:
+    axes = figure.subplots()
     draw_intervals(axes, {name: (skill.auc, *skill.interval()) for name, skill in skills.items()}, 0.5, "AUC")
     within = [skill.permissive_auc for skill in skills.values()]
     axes.plot(within, -np.arange(len(skills)), "x", color="black", label="Permissive ground")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncol=2, frameon=False, fontsize=9)
-
-
-def _draw_ranking(skills: Mapping[str, Skill], figure: Any) -> None:
-    ranking, curves = figure.subplots(1, 2)
-    draw_aucs(ranking, skills)
-    draw_success(curves, {name: skill.curve for name, skill in list(skills.items())[: len(SERIES)]})

@@ -18,6 +18,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from support import SCRATCH, Runner, reference, sample, start_qgis
 
+from prospectivity.core.consensus.candidates import by_name, default_names
+from prospectivity.core.consensus.choice import held_out_consensus
 from prospectivity.core.learning.learner import Learner
 from prospectivity.core.learning.model import PROBABILITY, Model
 from prospectivity.core.learning.registry import variants
@@ -134,12 +136,17 @@ def training_of(case, cache=None):
 def skills_on(case, learners, cache=None, seed=1):
     trial = Trial(training_of(case, cache), seed=seed)
     with Job() as job:
+        mapper = partial(job.map, local=True)
 
-        def skill(learner):
-            return trial.test(learner, partial(job.map, local=True)).skill
+        def test_peers():
+            return {name: trial.test(peer, mapper).skill for name, peer in PEERS.items()}
 
-        peers = cached(cache, f"{case}-peers-{seed}", lambda: {name: skill(peer) for name, peer in PEERS.items()})
-        return {name: skill(learner) for name, learner in learners.items()} | peers
+        peers = cached(cache, f"{case}-peers-{seed}", test_peers)
+        tests = {name: trial.test(learner, mapper) for name, learner in learners.items()}
+        if set(default_names()) <= set(learners):
+            maps = {name: tests[name].maps for name in default_names()}
+            tests["consensus"] = held_out_consensus(trial, by_name(), maps, mapper)
+        return {name: test.skill for name, test in tests.items()} | peers
 
 
 def print_table(skills):

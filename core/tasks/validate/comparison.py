@@ -22,7 +22,7 @@ from ..methods.mapping import ProspectivityMap
 from ..rasters import FilePath
 from ..result import Result
 from ..study import Study, StudyFit
-from .trials import HELD_OUT_COLUMNS, TRAINING, best_first, held_out_rows, held_out_tests, hidden_camps
+from .trials import HELD_OUT_COLUMNS, TRAINING, affordable, best_first, held_out_rows, held_out_tests, hidden_camps
 
 MOST_LAYERS_TO_LEAVE_OUT = 50
 CELLS_TO_LEAVE_LAYERS_OUT = 10_000
@@ -101,14 +101,14 @@ def compare_methods(
     error of it. For its own test, each fold chooses the members anew without its hidden deposits.
     """
     with working(study.job, steps=7) as job:
-        candidates, trial = by_name(learners), hidden_camps(study, **folding)
+        candidates, trial = affordable(job, study, by_name(learners)), hidden_camps(study, **folding)
         fits = _fits(job, trial, study, candidates)
         tests = held_out_tests(job, trial, {name: candidates[name] for name in fits})
         if not tests:
             raise InputError(f"No method can be fitted once camps are hidden. {job.warnings[-1]}")
         candidates = {name: candidates[name] for name in tests}
         maps = {name: test.maps for name, test in tests.items()}
-        members = choose_members(trial, maps)
+        members = choose_members(trial, candidates, maps)
         tests[CONSENSUS] = held_out_consensus(trial, candidates, maps, partial(job.map, local=True))
         job.info(f"The consensus is made of {listed(members)}.")
 

@@ -17,7 +17,7 @@ from ...raster.lineage import PROPOSED
 from ...validation.camps import FOLDS, SHIFTS
 from ...validation.skill import SKILL_COLUMNS, Skill
 from ...validation.trial import CELLS, SCHEMES, HeldOut, Trial
-from ...wording import counted, listed
+from ...wording import counted, listed, number
 from ..study import Study
 from ..vectors import AreaSource, as_area
 
@@ -79,6 +79,21 @@ def read_at(job: Job, grid: Grid, read: Callable[[Window], np.ndarray], places: 
 
     indices, values = (np.concatenate(parts) for parts in zip(*job.map(in_tile, job.tiles(grid), local=True)))
     return values[np.argsort(indices)]
+
+
+def affordable(job: Job, study: Study, learners: Mapping[str, Learner]) -> dict[str, Learner]:
+    """Without any that would keep the others waiting for minutes. One that is alone always stays."""
+    classes = sum(layer.classes.size for layer in study.training.layers if layer.classes is not None)
+    quick = {name: learner for name, learner in learners.items() if classes <= learner.most_classes_to_refit}
+    if not quick:
+        return dict(learners)
+    for name in learners:
+        if name not in quick:
+            job.warn(
+                f"{name} is left out: the evidence has {number(classes)} classes, and it is slow to refit on more than "
+                f"{learners[name].most_classes_to_refit}. Regroup the classes, or test it alone."
+            )
+    return quick
 
 
 def held_out_tests(job: Job, trial: Trial, learners: Mapping[str, Learner]) -> dict[str, HeldOut]:

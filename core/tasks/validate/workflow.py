@@ -24,7 +24,7 @@ from ..result import Result
 from ..study import Study
 from ..vectors import AreaSource, Table, as_deposits, deposit_features
 from .splitdeposits import one_deposit_a_row
-from .trials import HELD_OUT_COLUMNS, held_out_rows, held_out_tests, hidden_camps, read_at
+from .trials import HELD_OUT_COLUMNS, affordable, held_out_rows, held_out_tests, hidden_camps, read_at
 
 WORKFLOW = "workflow"
 
@@ -91,7 +91,7 @@ def cross_validate_workflow(
                 maps.append(trial.rank(index, scores[len(trial.deposits) :], scores[fold.hidden]))
         tests = {WORKFLOW: trial.pool(maps)}
         if maps:
-            tests |= held_out_tests(job, trial, candidates)
+            tests |= held_out_tests(job, trial, affordable(job, study, candidates))
         return WorkflowTest(job, trial, candidates, {name: test.skill for name, test in tests.items()})
 
 
