@@ -63,11 +63,11 @@ def count_camps(deposits: np.ndarray, side: float) -> int:
 
 def hide_camps(deposits: np.ndarray, side: float, folds: int = FOLDS, shifts: int = SHIFTS, seed: int = 1) -> Folds:
     """Squares, shifted at random, are dealt into at most `folds` folds. That is repeated `shifts` times."""
-    random, camps, gap = np.random.default_rng(seed), count_camps(deposits, side), GAP * side
+    generator, camps, gap = np.random.default_rng(seed), count_camps(deposits, side), GAP * side
     each = []
     for _ in range(shifts if camps >= FEWEST_CAMPS else 0):
-        squares = Blocks(deposits.min(axis=0) - side * random.random(2), side).of(deposits)
-        fold_of = _deal(squares, folds, random)
+        squares = Blocks(deposits.min(axis=0) - side * generator.random(2), side).of(deposits)
+        fold_of = _deal(squares, folds, generator)
         for fold in np.unique(fold_of):
             hidden = np.flatnonzero(fold_of == fold)
             known = np.flatnonzero(~within(gap, deposits[hidden], deposits))
@@ -76,11 +76,11 @@ def hide_camps(deposits: np.ndarray, side: float, folds: int = FOLDS, shifts: in
     return Folds(each, camps, side, gap)
 
 
-def _deal(squares: np.ndarray, folds: int, random: np.random.Generator) -> np.ndarray:
+def _deal(squares: np.ndarray, folds: int, generator: np.random.Generator) -> np.ndarray:
     """Each deposit's fold. In random order, each square goes to the fold with the fewest deposits so far."""
     _, square, sizes = np.unique(squares, return_inverse=True, return_counts=True)
     held, fold_of = np.zeros(folds), np.empty(len(sizes), int)
-    for index in random.permutation(len(sizes)):
+    for index in generator.permutation(len(sizes)):
         fold_of[index] = held.argmin()
         held[fold_of[index]] += sizes[index]
     return fold_of[square]

@@ -74,13 +74,13 @@ class Trial:
             raise ValueError("Cross-validation needs the training's ground, and the places of its cells.")
         self.ground = training.ground
         self.deposits = self.ground.metres(training.deposits.places)
-        side = square_side(self.ground.metres(training.sample.places))
+        self._whole, self._all_cells = training, self.ground.metres(training.sample.places)
+        side = square_side(self._all_cells)
         if scheme == "blocks":
             self.folds = hide_camps(self.deposits, side, folds, shifts, seed)
         else:
             self.folds = hide_singly(self.deposits, side)
 
-        self.raster_cells = training.cells
         most_cells = min(most_cells, CELLS_IN_ALL_FOLDS // max(len(self.folds.each), 1))
         self.training = training.on_sample(most_cells=most_cells)
         self.places = np.concatenate([self.training.deposits.places, self.training.sample.places])
@@ -150,20 +150,19 @@ class Trial:
         ]
         variances, lowest, highest = np.transpose(chances)
         chance = Chance(variances.mean(), lowest.min(), highest.max())
-        skill = pooled_skill(spans, hidden, self.blocks, self.raster_cells, chance)
+        skill = pooled_skill(spans, hidden, self.blocks, self._whole.cells, chance)
         permissive = np.concatenate([fold_map.permissive_ranks for fold_map in maps])
         if not np.isnan(permissive).all():
             skill = skill._replace(permissive_auc=float(np.nanmean(permissive)))
         return HeldOut(self.folds, maps, skill)
 
-    def fit_of(self, model: Model, training: Training) -> Skill:
-        """How well a model ranks the very deposits that it learned from, among the training's larger sample."""
-        model, names, areas = model.on(self.ground), training.names, training.sample.areas()
-        scores = SortedScores(scores_of(model, training.sample, names))
-        spans = scores.spans(scores_of(model, training.deposits, names), areas)
-        cells = self.ground.metres(training.sample.places)
-        chance = Chance.of(self.deposits, 1 - spans.mean(axis=0), cells, scores.cell_ranks(areas))
-        return pooled_skill(spans, np.arange(len(self.deposits)), self.blocks, self.raster_cells, chance)
+    def fit_of(self, model: Model) -> Skill:
+        """How well a model ranks the very deposits that it learned from, among the training's whole sample."""
+        training, model = self._whole, model.on(self.ground)
+        scores, areas = SortedScores(scores_of(model, training.sample, training.names)), training.sample.areas()
+        spans = scores.spans(scores_of(model, training.deposits, training.names), areas)
+        chance = Chance.of(self.deposits, 1 - spans.mean(axis=0), self._all_cells, scores.cell_ranks(areas))
+        return pooled_skill(spans, np.arange(len(self.deposits)), self.blocks, training.cells, chance)
 
 
 def scores_of(model: Model, batch: Batch, names: Sequence[str]) -> np.ndarray:

@@ -114,7 +114,7 @@ def compare_methods(
 
         consensus = study.fit(Consensus(tuple(candidates[name] for name in members), choose=False))
         mapped = consensus.predict(output, disagreement=disagreement)
-        fits[CONSENSUS] = trial.fit_of(consensus.model, study.training)
+        fits[CONSENSUS] = trial.fit_of(consensus.model)
     held_out = {name: test.skill for name, test in tests.items()}
     return MethodComparison(job, trial, candidates, held_out, fits, consensus, mapped, members)
 
@@ -124,7 +124,7 @@ def _fits(job: Job, trial: Trial, study: Study, learners: Mapping[str, Learner])
 
     def fit(learner: Learner) -> Skill | InputError:
         try:
-            return trial.fit_of(learner.fit(study.training.on_sample()).model, study.training)
+            return trial.fit_of(learner.fit(study.training.on_sample()).model)
         except InputError as error:
             return error
 

@@ -80,12 +80,13 @@ def one_deposit_a_row(features: Features) -> Features:
     """Every point of a multipoint is a deposit, and gets a row of its own."""
     if features.geometries is None or not features.geometry_type.startswith(("MultiPoint", "GeometryCollection")):
         return features
-    rows, geometries = [], []
+    rows: list[int] = []
+    geometries: list[bytes | None] = []
     for row, wkb in enumerate(features.geometries):
         whole = ogr.CreateGeometryFromWkb(wkb) if wkb else []
-        parts = [bytes(part.ExportToIsoWkb()) for part in whole] or [wkb]
-        rows += [row] * len(parts)
-        geometries += parts
+        parts = [bytes(part.ExportToIsoWkb()) for part in whole]
+        rows += [row] * max(len(parts), 1)
+        geometries += parts or [None]
     kind = features.geometry_type.replace("MultiPoint", "Point").replace("GeometryCollection", "Unknown")
     return replace(features.take(np.array(rows)), geometries=geometries, geometry_type=kind)
 

@@ -107,6 +107,7 @@ def _scores(study: Study, band: Band, places: np.ndarray, low_is_good: bool) -> 
     grid = study.stack.grid
     reader = reader_on(study.job, band, grid, categorical=True)  # so that no score is blended with another
     scores = read_at(study.job, grid, lambda window: reader.read(window).floats(), places).astype(float)
+    band.file.close()  # so that the workflow can remove it
     if np.isnan(scores).all():
         raise InputError(f"The workflow's map '{band.name}' has no value in the study area. Check its extent and CRS.")
     return np.fmax(-scores if low_is_good else scores, NO_SCORE)
