@@ -33,6 +33,7 @@ POLYGONS = QgsProcessing.SourceType.TypeVectorPolygon
 ANY_GEOMETRY = QgsProcessing.SourceType.TypeVectorAnyGeometry
 ANY_TABLE = QgsProcessing.SourceType.TypeVector
 RASTER = QgsProcessing.SourceType.TypeRaster
+DEPOSIT_TYPES = (POINTS, POLYGONS, ANY_TABLE)  # QGIS can't offer plain tables without offering lines too
 JSON_FILES = "JSON files (*.json)"
 LARGEST = sys.float_info.max
 
@@ -143,7 +144,7 @@ def deposits(optional: bool = False) -> Parameter:
         "Known occurrences, in any CRS, or a table with x and y columns. A polygon counts as one point inside it. If "
         "the table also holds barren holes, without a 0/1 field that says so, filter it."
     )
-    return features("DEPOSITS", "Known deposits", about, (POINTS, POLYGONS, ANY_TABLE), optional)
+    return features("DEPOSITS", "Known deposits", about, DEPOSIT_TYPES, optional)
 
 
 def band() -> Parameter:

@@ -1,5 +1,6 @@
 """What a newcomer meets: the sample, and each tool's dialog and Help button."""
 
+import math
 import subprocess
 import sys
 
@@ -113,19 +114,20 @@ def test_the_sample_leads_to_the_tutorials_map(run, project, murchison):
         read_raster(layers["Distance to faults"].source()), read_raster(murchison["fault_distance"])
     )
 
-    evidence = {"CATEGORICAL": ["Greenstone cells"], "CONTINUOUS": ["Distance to faults"]}
-    result = run("weightsofevidence", **evidence, DEPOSITS="Gold deposits", WEIGHTING="graded")
+    result = run("findtargets", DEPOSITS="Gold deposits", FEATURES=["Faults", "Greenstone"], STUDY_AREA="Study area")
     tutorial = " ".join(read_text(ROOT / "help" / "tutorial.md").split())
-    assert f"AUC of {result['AUC']:.2f}" in tutorial
-    assert f"{result['CI_RATIO']:.1f} times" in tutorial
+    assert f"under {math.ceil(result['SEARCH_AREA'])} % of the ground" in tutorial
+    assert f"best {result['TARGET_COUNT']} targets" in tutorial
 
 
-def test_dialogs_do_not_offer_faults_as_deposits(tools, run, project):
+def test_dialogs_offer_a_plain_table_as_deposits_and_faults_are_refused(tools, run, project):
     run("loadsample")
+    table = project.addMapLayer(QgsVectorLayer("None?field=x:double&field=y:double", "Mines", "memory"))
     for tool in tools:
         if definition := tool.parameterDefinition("DEPOSITS"):
-            offered = QgsProcessingUtils.compatibleVectorLayers(project, definition.dataTypes())
-            assert offered[0].name() == "Gold deposits", tool.name()
+            assert table in QgsProcessingUtils.compatibleVectorLayers(project, definition.dataTypes()), tool.name()
+    run.fails("'Faults'.* lines", "weightsofevidence", CATEGORICAL=["Greenstone cells"], DEPOSITS="Faults")
+    run.fails("'Faults'.* lines", "findtargets", FEATURES=["Greenstone"], DEPOSITS="Faults")
 
 
 def test_a_ready_models_results_load_under_telling_names(qgis, project, murchison):
@@ -144,7 +146,7 @@ def test_an_open_project_keeps_its_layers_crs_and_file(run, project, tmp_path):
     project.setCrs(QgsCoordinateReferenceSystem("EPSG:32750"))
     project.addMapLayer(QgsVectorLayer("Point?crs=EPSG:32750", "Mine", "memory"))
     assert project.write(str(tmp_path / "mine.qgz"))
-    run.fails("would replace", "loadsample", OUTPUT=tmp_path / "mine.qgz")
+    run.fails("also an input", "loadsample", OUTPUT=tmp_path / "mine.qgz")
     run.fails("must end in .qgz", "loadsample", OUTPUT=tmp_path / "sample.tif")
     assert set(layers_of(project)) == {"Mine"}
     run("loadsample")

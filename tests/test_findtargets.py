@@ -134,7 +134,12 @@ def test_a_saved_project_opens_whole_even_if_the_rasters_were_temporary(run, raw
     (tmp_path / "study").rename(tmp_path / "moved")
     project = QgsProject()
     assert project.read(str(tmp_path / "moved" / "study.qgz"))
-    assert [group.name() for group in project.layerTreeRoot().children()] == ["Targets", "Your layers", "Map", "Evidence"]
+    assert [group.name() for group in project.layerTreeRoot().children()] == [
+        "Targets",
+        "Your layers",
+        "Map",
+        "Evidence",
+    ]
     for layer in project.mapLayers().values():
         assert layer.isValid() and Path(layer.source()).parent == tmp_path / "moved", layer.source()
     assert project.mapLayersByName("geology: rock")[0].renderer().type() == "paletted"

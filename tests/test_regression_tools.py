@@ -194,7 +194,7 @@ def test_a_layer_missing_beyond_the_training_area(run, district, tmp_path, missi
 def test_report_of_awkward_evidence(run, district, tmp_path, tool):
     def change(layers):
         layers["rock"][:5] = 9
-        layers["depth"][:10] = 1e5
+        layers["depth"][:10] += 1e5
         layers["<b>$x^$</b>"] = layers["assay"] + 0.01 * np.random.default_rng(3).normal(size=SHAPE)
         layers["=SUM(1)"] = np.ones(SHAPE)
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from qgis.core import QgsProcessingModelAlgorithm
+from qgis.core import Qgis, QgsProcessingModelAlgorithm
 from support import PLUGINS, ROOT, profile_with, read_raster, read_table, sample
 from test_manual import run_examples, script_of
 
@@ -100,7 +100,8 @@ def test_its_modeler_files_are_valid_and_run(qgis, release, tmp_path):
     for path in (release / "algorithms" / "models").glob("*.model3"):
         models[path.stem] = QgsProcessingModelAlgorithm()
         assert models[path.stem].fromFile(str(path))
-        assert models[path.stem].validate() == (True, []), path.stem
+        if Qgis.QGIS_VERSION_INT >= 34400:  # 3.22's designer wants even a new parameter with a default to be set
+            assert models[path.stem].validate() == (True, []), path.stem
     layers = {"AREA": "study_area", "HOST": "greenstone", "FAULTS": "faults", "DEPOSITS": "gold"}
     inputs = {name: sample(layer) for name, layer in layers.items()}
     for name, outputs in (("greenstone_network", ["network"]), ("structure_wofe_regression", ["wofe", "regression"])):

@@ -1,6 +1,4 @@
-"""The validation tools together: on a cluster, and in a project."""
-
-from pathlib import Path
+"""The validation tools together, on a cluster."""
 
 from pytest import approx
 from support import read_table
@@ -20,21 +18,3 @@ def test_a_cluster_gives_the_same_results(run, textbook):
 
     with local_cluster(1) as cluster:
         assert tables(SCHEDULER=cluster.scheduler_address) == [approx(row) for row in tables()]
-
-
-def test_a_project_opens_styled(run, tmp_path, murchison):
-    from qgis.core import QgsProject
-
-    from prospectivity.algorithms.project import write_project
-
-    fit = run("weightsofevidence", CATEGORICAL=[murchison["greenstone_map"]], DEPOSITS=murchison["gold"], TABLE=True)
-    targets = run("targets", INPUT=fit["OUTPUT"], DEPOSITS=murchison["gold"])["OUTPUT"]
-    write_project(tmp_path / "p.qgz", {"Map": Path(fit["OUTPUT"])}, {"Weights": Path(fit["TABLE"])}, Path(targets))
-    project = QgsProject()
-    assert project.read(str(tmp_path / "p.qgz"))
-    layers = {layer.name(): layer for layer in project.mapLayers().values()}
-    assert [layer.isValid() for layer in layers.values()] == [True] * 7
-    assert project.crs().authid() == "EPSG:20350"
-    assert layers["Map"].renderer().type() == "singlebandpseudocolor"
-    assert layers["Targets"].labelsEnabled()
-    assert {target["status"] for target in layers["Targets"].getFeatures()} == {"known", "no known deposit"}

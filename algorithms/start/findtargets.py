@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from ...core.report.targets import PAGES
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ from ...core.errors import InputError
 from ...core.raster.staging import Place
 from ...core.report import styles
 from ...core.report.exploration import describe
+from ...core.report.targets import PAGES
 from ...core.tasks.find.findtargets import find_targets
 from ...core.tasks.targets.targets import MAX_TARGETS
 from ...core.tasks.vectors import deposit_features
@@ -23,7 +22,6 @@ from ..tool import Tool
 from ..validate.explaining import optional_features
 from ..validate.targets import STYLE, ground_inputs
 from .exploration import stack_style, write_exploration
-
 
 
 class FindTargets(Tool):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-import pickle  # nosec B403 (tasks from our own client, which Dask itself pickles)
+import pickle  # nosec B403
 import threading
 import time
 import uuid
@@ -136,6 +136,7 @@ class _Kept:
         if name != self.name:
             token = receiving.set(self.scratch)
             try:
+                # From our own client, whose tasks Dask itself pickles
                 self.task, self.name = pickle.loads(packed), name  # nosec B301
             finally:
                 receiving.reset(token)

@@ -128,16 +128,16 @@ class Design:
             hessian[np.ix_(self._sloped, self._sloped)] += _cross_products(weighted, rows.columns)
             for table, codes in zip(by_code, rows.codes):
                 table += [np.bincount(codes, values, table.shape[1]) for values in (expected, *weighted)]
-            for table, codes in zip(by_pair, self._pair_codes(rows)):
-                table += np.bincount(codes, weighted[0], len(table))
+            for pairs, codes in zip(by_pair, self._pair_codes(rows)):
+                pairs += np.bincount(codes, weighted[0], len(pairs))
 
         for group, table in zip(self._groups, by_code):
             gathered = group.gather(table.T)
             gradient[group.slots] = gathered[:, 0]
             _set_both(hessian, group.slots, self._sloped, gathered[:, 1:])
             _set_both(hessian, group.slots, group.slots, group.gather(group.gather(np.diag(table[1])).T))
-        for (first, second), table in zip(combinations(self._groups, 2), by_pair):
-            block = second.gather(first.gather(table.reshape(first.size, second.size)).T)
+        for (first, second), pairs in zip(combinations(self._groups, 2), by_pair):
+            block = second.gather(first.gather(pairs.reshape(first.size, second.size)).T)
             _set_both(hessian, second.slots, first.slots, block)
         return Sums(total, gradient, hessian)
 

@@ -76,26 +76,26 @@ class StockForest(Learner):
     """scikit-learn's defaults, against as many random cells as there are deposits."""
 
     def fit(self, training):
-        return ForestModel(training)
-
-
-class ForestModel(Model):
-    classes = contributions = to_json = from_json = None  # it is only ever scored
-
-    def __init__(self, training):
         from sklearn.ensemble import RandomForestClassifier
 
+        return StockModel(training, RandomForestClassifier(random_state=0))
+
+
+class StockModel(Model):
+    classes = contributions = to_json = from_json = None  # it is only ever scored
+
+    def __init__(self, training, classifier):
         self.model, self.names, count = self, training.names, training.deposit_count
         self.medians = [np.median(cells.known()) for cells in training.sample.layers]
         barren = training.sample.take(np.random.default_rng(count).integers(training.sample.size, size=count))
         examples = np.concatenate([self.columns(training.deposits), self.columns(barren)])
-        self.forest = RandomForestClassifier(random_state=0).fit(examples, np.repeat([1, 0], count))
+        self.classifier = classifier.fit(examples, np.repeat([1, 0], count))
 
     def columns(self, batch):
         return np.column_stack([np.where(c.present(), c.values, m) for c, m in zip(batch.layers, self.medians)])
 
     def predict(self, batch, wanted=()):
-        return {PROBABILITY: self.forest.predict_proba(self.columns(batch))[:, 1]}
+        return {PROBABILITY: self.classifier.predict_proba(self.columns(batch))[:, 1]}
 
 
 PEERS = {RULE: WeightsOfEvidence("classic", "contrast"), FOREST: StockForest()}

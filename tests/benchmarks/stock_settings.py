@@ -7,7 +7,7 @@ import sys
 import warnings
 from dataclasses import dataclass
 
-from districts import CASES, ForestModel, print_table, skills_on
+from districts import CASES, StockModel, print_table, skills_on
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
@@ -23,7 +23,7 @@ class Stock(Learner):
     classifier: type
 
     def fit(self, training):
-        return ForestModel(training, make_pipeline(StandardScaler(), self.classifier(random_state=0)))
+        return StockModel(training, make_pipeline(StandardScaler(), self.classifier(random_state=0)))
 
 
 if __name__ == "__main__":

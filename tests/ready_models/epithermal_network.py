@@ -24,9 +24,7 @@ model.input(
 )
 model.input(p.raster("ALTERATION", "Alteration", "A raster of measurements, such as ASTER band 4 over band 6."))
 model.input(
-    p.features(
-        "DEPOSITS", "Training deposits", "Known occurrences. Keep some aside to test the map.", [p.POINTS, p.POLYGONS]
-    )
+    p.features("DEPOSITS", "Training deposits", "Known occurrences. Keep some aside to test the map.", p.DEPOSIT_TYPES)
 )
 model.input(
     p.switch(

@@ -32,7 +32,7 @@ model.input(
 )
 model.input(p.features("AREA", "Study area", "Polygons around the ground to map.", [p.POLYGONS]))
 model.input(p.number("CELL_SIZE", "Cell size (m)", "Small enough that few deposits share a cell.", 500, low=0))
-model.input(p.features("DEPOSITS", "Known deposits", "Occurrences to train on, in any CRS.", [p.POINTS, p.POLYGONS]))
+model.input(p.features("DEPOSITS", "Known deposits", "Occurrences to train on, in any CRS.", p.DEPOSIT_TYPES))
 model.input(
     p.number(
         "MAX_DISTANCE",

@@ -13,9 +13,7 @@ model.input(p.features("AREA", "Study area", "Polygons around the ground to map.
 model.input(p.features("HOST", "Host rock", "Polygons, such as greenstone outcrop.", [p.POLYGONS]))
 model.input(p.features("FAULTS", "Faults", "Lines, in any CRS.", [p.LINES]))
 model.input(
-    p.features(
-        "DEPOSITS", "Training deposits", "Known occurrences. Keep some aside to test the map.", [p.POINTS, p.POLYGONS]
-    )
+    p.features("DEPOSITS", "Training deposits", "Known occurrences. Keep some aside to test the map.", p.DEPOSIT_TYPES)
 )
 model.input(p.number("CELL_SIZE", "Cell size (m)", "Small enough that few deposits share a cell.", 500, low=0))
 model.input(p.choice("OPERATOR", "Operator", "OR: either is enough. AND: the ground needs both.", ["OR", "AND"], "OR"))

@@ -16,7 +16,7 @@ from .workflow import Workflow, p
 model = Workflow(__name__, "Structure to weights and regression", __doc__, page="workflows")
 model.input(p.features("AREA", "Study area", "Polygons around the ground to map.", [p.POLYGONS]))
 model.input(p.number("CELL_SIZE", "Cell size (m)", "Small enough that few deposits share a cell.", 500, low=0))
-model.input(p.features("DEPOSITS", "Known deposits", "Occurrences to train on, in any CRS.", [p.POINTS, p.POLYGONS]))
+model.input(p.features("DEPOSITS", "Known deposits", "Occurrences to train on, in any CRS.", p.DEPOSIT_TYPES))
 model.input(p.features("FAULTS", "Faults", "Lines, in any CRS.", [p.LINES]))
 model.input(
     p.features(
@@ -45,7 +45,7 @@ model.input(
         "TEST_DEPOSITS",
         "Test deposits",
         "Occurrences kept aside, to measure prediction.",
-        [p.POINTS, p.POLYGONS],
+        p.DEPOSIT_TYPES,
         optional=True,
     )
 )

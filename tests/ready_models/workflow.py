@@ -10,6 +10,7 @@ from qgis.core import (
     QgsProcessingModelGroupBox,
     QgsProcessingModelOutput,
     QgsProcessingModelParameter,
+    QgsProcessingParameterDefinition,
 )
 from qgis.core import QgsProcessingModelChildParameterSource as Source
 from qgis.PyQt.QtCore import QPointF, QSizeF
@@ -28,6 +29,13 @@ def suggested(parameter, value):
     parameter.setDefaultValue(None)
     parameter.setGuiDefaultValueOverride(value)
     return parameter
+
+
+def _defaults(tool):
+    """QGIS 3.22's designer calls a step invalid if a required parameter is not set, even one that has a default."""
+    optional = QgsProcessingParameterDefinition.Flag.FlagOptional
+    required = (each for each in tool.parameterDefinitions() if not each.flags() & optional)
+    return {each.name(): each.defaultValue() for each in required if each.defaultValue() is not None}
 
 
 class Workflow:
@@ -60,7 +68,7 @@ class Workflow:
         step.setChildId(name)
         step.setDescription(title)
         column = self.stages[-1][1]
-        for parameter, value in parameters.items():
+        for parameter, value in {**_defaults(step.algorithm()), **parameters}.items():
             assert step.algorithm().parameterDefinition(parameter), f"{tool} has no {parameter}"
             sources = [self._source(item) for item in (value if isinstance(value, list) else [value])]
             step.addParameterSources(parameter, sources)
