@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Callable, NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 from ..counting.binning import Binning, Classes, Distribution, Ranges
 from ..counting.cells import Batch
 from ..counting.conditions import MAX_CONDITIONS, Conditions, merge_conditions, unique_conditions
+from ..counting.histogram import ENTRIES
 from ..errors import InputError
 from ..wording import number
 from .ground import Ground
@@ -46,6 +47,7 @@ class Training:
     check: Callable[[], None] = lambda: None  # raises once the user cancels; for long work between passes
     ground: Ground | None = None  # with it, the deposits and the sample have their `places`
     deposit_weights: np.ndarray | None = None  # for the learners that take them
+    histograms: Mapping[str, np.ndarray] = field(default_factory=dict)  # by name, of the cells that `scan` covers
     ranks_only: bool = False  # whether only the order of the ground is wanted, so that calibration can be skipped
 
     def __post_init__(self) -> None:
@@ -102,12 +104,19 @@ class Training:
         return Distribution(self.sample.layers[layer], self.sample.weights)
 
     def count(self, binnings: Sequence[Binning]) -> list[Counts]:
-        """Exact counts for each layer, in one pass."""
-        areas = [np.zeros(binning.size + 1) for binning in binnings]
-        for part in self.scan(partial(_count, binnings)):
-            for total, area in zip(areas, part):
-                total += area
-        return [Counts(area * self.units_per_cell, d) for area, d in zip(areas, _count(binnings, self.deposits))]
+        """Exact counts for each layer, in one pass at most."""
+        areas, to_scan = [], {}
+        for index, (name, binning) in enumerate(zip(self.names, binnings)):
+            if name in self.histograms:
+                areas.append(binning.tally(ENTRIES, self.histograms[name]))
+            else:
+                areas.append(np.zeros(binning.size + 1))
+                to_scan[index] = binning
+        for part in self.scan(partial(_count, to_scan)) if to_scan else ():
+            for index, area in part.items():
+                areas[index] += area
+        deposits = _count(dict(enumerate(binnings)), self.deposits)
+        return [Counts(area * self.units_per_cell, deposits[index]) for index, area in enumerate(areas)]
 
     def conditions(self, binnings: Sequence[Binning], limit: int = MAX_CONDITIONS) -> Conditions | None:
         """The unique conditions with their area in unit cells, in one pass. None beyond `limit` of them."""
@@ -126,8 +135,8 @@ def encode(binnings: Sequence[Binning], batch: Batch) -> list[np.ndarray]:
     return [binning.codes(cells) for binning, cells in zip(binnings, batch.layers)]
 
 
-def _count(binnings: Sequence[Binning], batch: Batch) -> list[np.ndarray]:
-    return [binning.tally(cells, batch.weights) for binning, cells in zip(binnings, batch.layers)]
+def _count(binnings: Mapping[int, Binning], batch: Batch) -> dict[int, np.ndarray]:
+    return {layer: binning.tally(batch.layers[layer], batch.weights) for layer, binning in binnings.items()}
 
 
 def _conditions(binnings: Sequence[Binning], batch: Batch) -> Conditions:

@@ -105,6 +105,8 @@ class Band:
 
     def read(self, window: Window) -> Cells:
         """A window within the band's own rows and columns."""
+        if window in self._gapless:
+            return Cells(self._scaled(self.file.read(self.index, window)))
         stored, ends = self._read_declared(window)
         known, missing = stored.known(), stored.missing
         if known.size:
@@ -113,7 +115,14 @@ class Band:
                 is_fill = stored.values == stored.values.dtype.type(fill)
                 if is_fill.any():
                     missing = is_fill if missing is None else missing | is_fill
+        if missing is None:
+            self._gapless.add(window)
         return Cells(self._scaled(stored.values), missing)
+
+    @cached_property
+    def _gapless(self) -> set[Window]:
+        """The windows that were found to have no gaps, which a later pass need not search again."""
+        return set()
 
     def _read_declared(self, window: Window) -> tuple[Cells, tuple[float, float] | None]:
         """The values as stored, with the gaps that need no judgement; and their extremes, if there are no gaps."""

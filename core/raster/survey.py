@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Callable, NamedTuple
@@ -13,6 +13,7 @@ import numpy as np
 from ..counting.binning import Classes
 from ..counting.cells import Batch, Cells, area_where
 from ..counting.classes import check_classes, distinct_values
+from ..counting.histogram import histogram, values_in
 from ..errors import InputError
 from ..learning.ground import Ground
 from ..learning.training import Layer, Training
@@ -67,6 +68,7 @@ class Survey:
     deposits_merged: int
     ground: Ground
     deposit_weights: np.ndarray | None  # of those that count
+    histograms: Mapping[str, np.ndarray]  # of the training area, for the layers that have one
 
     def training(self, job: Job) -> Training:
         """Its passes run on `job`."""
@@ -88,6 +90,7 @@ class Survey:
             job.check,
             self.ground,
             None if self.deposit_weights is None else self.deposit_weights[in_training],
+            self.histograms,
         )
 
 
@@ -136,8 +139,9 @@ def survey_stack(
     if deposits is not None and deposits.weights is not None:
         side = math.sqrt(unit_km2 / grid.cell_km2) if one_per_cell else 1
         weights = _pooled_weights(used, places, deposits.weights, side)
-    ground = ground_of(job, stack)
-    return Survey(stack, layers, sample, used, found.study, found.training, unit_km2, outside, merged, ground, weights)
+    histograms = {name: areas for name, areas in zip(stack.names, found.histograms) if areas is not None}
+    areas, ground = (found.study, found.training, unit_km2), ground_of(job, stack)
+    return Survey(stack, layers, sample, used, *areas, outside, merged, ground, weights, histograms)
 
 
 def _full_sample(job: Job, stack: Stack, found: _Findings, wanted: int) -> Sites:
@@ -221,6 +225,7 @@ class _Findings(NamedTuple):
     ranges: np.ndarray  # per layer, lowest and highest
     gaps: np.ndarray
     classes: list[np.ndarray]
+    histograms: list[np.ndarray | None]
     sample: Sites
     deposits: Sites
 
@@ -229,6 +234,7 @@ def _survey(job: Job, stack: Stack, places: tuple[np.ndarray, np.ndarray], every
     study = training = 0.0
     low = high = np.full(len(stack.layers), np.nan)
     gaps, classes = np.zeros(len(stack.layers)), [np.empty(0)] * len(stack.layers)
+    histograms: list[Any] = [0.0] * len(stack.layers)
     samples, deposits = [], []
     for part in job.map(partial(_survey_tile, stack, places, every), job.tiles(stack.grid, stack.sources)):
         study, training, gaps = study + part.study, training + part.training, gaps + part.gaps
@@ -236,25 +242,32 @@ def _survey(job: Job, stack: Stack, places: tuple[np.ndarray, np.ndarray], every
         classes = [np.union1d(so_far, new) for so_far, new in zip(classes, part.classes)]
         for layer, values in zip(stack.layers, classes):
             check_classes(layer.name, values)
+        histograms = [
+            None if so_far is None or new is None else so_far + new for so_far, new in zip(histograms, part.histograms)
+        ]
         samples.append(part.sample)
         deposits.append(part.deposits)
     ranges = np.column_stack([low, high])
-    return _Findings(study, training, ranges, gaps, classes, Sites.join(samples), Sites.join(deposits))
+    return _Findings(study, training, ranges, gaps, classes, histograms, Sites.join(samples), Sites.join(deposits))
 
 
 def _survey_tile(stack: Stack, places: tuple[np.ndarray, np.ndarray], every: int, window: Window) -> _Findings:
     tile = stack.read(window)
     training = tile.training()
+    histograms = [histogram(cells, training.weights) for cells in training.layers]
+    # A histogram's few values tell the range as well as all the cells do, and without a training area the classes too.
+    trained = [cells if areas is None else Cells(values_in(areas)) for cells, areas in zip(training.layers, histograms)]
+    studied = trained if tile.in_training is None else tile.batch.layers
     classes = [
-        distinct_values(cells) if layer.categorical else np.empty(0)
-        for layer, cells in zip(stack.layers, tile.batch.layers)
+        distinct_values(cells) if layer.categorical else np.empty(0) for layer, cells in zip(stack.layers, studied)
     ]
-    ranges = np.array([_range(cells) for cells in training.layers])
+    ranges = np.array([_range(cells) for cells in trained])
     gaps = np.array([area_where(cells.missing, tile.batch.weights) for cells in tile.batch.layers])
     here = np.flatnonzero(window.holds(*places))
     deposits = sites_in(tile, places[0][here] - window.row, places[1][here] - window.column)
     sample = sites_in(tile, *lattice(window, every))
-    return _Findings(tile.batch.total_area(), training.total_area(), ranges, gaps, classes, sample, deposits)
+    areas = tile.batch.total_area(), training.total_area()
+    return _Findings(*areas, ranges, gaps, classes, histograms, sample, deposits)
 
 
 def lattice(window: Window, every: int) -> tuple[np.ndarray, np.ndarray]:

@@ -157,7 +157,8 @@ def _complete_cells(training: Training) -> Training:
     if all(layer.missing_share == 0 for layer in training.layers):
         return training
     cells = sum(scan(Batch.total_area))
-    return replace(training, deposits=deposits, sample=_complete(training.sample), scan=scan, cells=cells)
+    sample = _complete(training.sample)
+    return replace(training, deposits=deposits, sample=sample, scan=scan, cells=cells, histograms={})
 
 
 def _complete(batch: Batch) -> Batch:
