@@ -92,7 +92,8 @@ class Classes(Binning):
 
     def _codes_of(self, values: np.ndarray) -> np.ndarray:
         if values.dtype == np.uint8 and self._are_a_run_of_bytes:  # as in most maps, and ten times quicker
-            return np.minimum(values - np.uint8(self.values[0]), np.uint8(self.size))  # lower values wrap round
+            codes = values - np.uint8(self.values[0])  # lower values wrap round
+            return codes if codes.max(initial=0) <= self.size else np.minimum(codes, np.uint8(self.size))
         return self._search(values)
 
     def labels(self) -> list[str]:

@@ -91,7 +91,8 @@ def build_network(segments: np.ndarray, tolerance: float, check: Callable[[], No
     nodes, node = np.unique(place[order], return_inverse=True)
     node = _merged(nodes.view(float).reshape(-1, 2), tolerance)[node]
     is_edge = (np.diff(owner[order]) == 0) & (np.diff(node) != 0)
-    keys = np.unique((np.minimum(node[:-1], node[1:]) * len(nodes) + np.maximum(node[:-1], node[1:]))[is_edge])
+    keys = np.sort((np.minimum(node[:-1], node[1:]) * len(nodes) + np.maximum(node[:-1], node[1:]))[is_edge])
+    keys = keys[np.diff(keys, prepend=-1) > 0]  # many times quicker than np.unique, which hashes
     return Network(nodes.view(float).reshape(-1, 2), np.column_stack(np.divmod(keys, len(nodes))))
 
 

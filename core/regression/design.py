@@ -101,7 +101,10 @@ class Design:
         return combinations(zip(self._groups, items), 2)
 
     def _pair_codes(self, rows: Rows) -> Iterator[np.ndarray]:
-        return (first * group.size + second for (_, first), (group, second) in self._pairs(rows.codes))
+        """Each is good only until the next, which reuses its memory."""
+        codes = np.empty(rows.columns.shape[1], np.intp)
+        for (_, first), (group, second) in self._pairs(rows.codes):
+            yield np.add(np.multiply(first, group.size, out=codes), second, out=codes)
 
     def values(self, several: Sequence[np.ndarray], batch: Batch) -> np.ndarray:
         """`Sums.value` alone, for each of several sets of effects."""

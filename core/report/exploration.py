@@ -8,11 +8,13 @@ import numpy as np
 
 from ..raster.shapes import LINE
 from ..tasks.find.findtargets import Exploration
-from ..wording import listed, percent
+from ..wording import percent
 from . import targets
 from .method import success_plot
 from .page import Caution, Report, Table
 from .skill import INTERVALS, WEAK_AUC, beats_chance, skill_table
+
+PROMISING = 0.25  # a search area that a reader would not take for chance
 
 
 def describe(result: Exploration, pages: int = targets.PAGES) -> Report:
@@ -20,9 +22,7 @@ def describe(result: Exploration, pages: int = targets.PAGES) -> Report:
     skill = result.test.skill
     report = targets.describe(result.targets, _verdict(result), lines, pages)
 
-    rows = [
-        [each.source, listed(each.layers, 70) or "Nothing", " ".join(each.remarks)] for each in result.stack.accounts
-    ]
+    rows = [[each.source, each.made() or "Nothing", " ".join(each.remarks)] for each in result.stack.accounts]
     report.add_page(
         "What was made of each layer",
         f"The grid has {result.map.stack.grid.describe()}. {' '.join(result.stack.choices)}",
@@ -43,6 +43,13 @@ def _verdict(result: Exploration) -> list[str | Caution]:
     if skill is None:
         return [Caution(f"This map could not be tested. {result.test.folds.describe()}")]
     found = f"half of the hidden deposits lay in the best {percent(skill.search_area, 2)} of the ground"
+    if not beats_chance(skill) and skill.search_area < PROMISING:
+        return [
+            Caution(
+                "This evidence is not shown to predict the deposits better than chance. Don't drill on it alone: with "
+                f"whole camps hidden from the map, {found}, but with so few camps that may be luck."
+            )
+        ]
     if not beats_chance(skill):
         return [
             Caution(

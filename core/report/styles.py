@@ -52,7 +52,8 @@ def prospectivity(written: Written) -> Style:
     if not sample.values.size:
         return measurements(written)
     at_or_above = np.cumsum(sample.areas[::-1])[::-1] / sample.areas.sum()
-    nearest = np.abs(np.log(at_or_above[:, None] / BEST_SHARES)).argmin(axis=0)
+    halfway = np.sqrt(at_or_above[1:] * at_or_above[:-1])  # between neighbouring shares, as a ratio
+    nearest = np.searchsorted(-halfway, np.negative(BEST_SHARES))
     firsts = np.arange(len(sample.values)) if len(sample.values) <= len(COLD_TO_HOT) else np.union1d(0, nearest)
     edges = sample.values[firsts[1:] - 1]
     labels = [f"Best {percent(at_or_above[first], 2)}" for first in firsts[1:]]

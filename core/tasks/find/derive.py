@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable, NamedTuple
@@ -19,7 +20,7 @@ from ...raster.features import Features
 from ...raster.job import Job
 from ...raster.reach import cell_size
 from ...raster.shapes import LINE, POINT, Points, Shapes
-from ...samples.headings import coordinate_fields, squeezed, usual_field
+from ...samples.headings import coordinate_fields, element_of, squeezed, usual_field
 from ..prepare.contacts import contacts
 from ..prepare.distance import distance
 from ..prepare.filter import filter_band
@@ -38,7 +39,9 @@ STRUCTURE, GEOPHYSICS, SINGULARITY = "fault intersections and bends", "field der
 UNIT_FIELDS = (r".*(lith|rock).*", r".*(unit|formation|strat|geol).*", r".*(class|type|legend|symbol|code|label)")
 NUMBERING = r"(ogc|object|feature|sample|site|lab|row)?(f?id|no|nr|num|number)|year|date|z|elev(ation)?|rl|depth"
 POTENTIAL_FIELD = r"(?<![a-z])(aeromag\w*|mag|magnetics?|tmi|rtp|grav|gravity|bouguer|isostatic)(?![a-z])"
-ALREADY_DERIVED = r"\dvd|vd\d|deriv|gradient|tilt|signal|worm|dist|dens|variance|std"
+ALREADY_DERIVED = (
+    r"\dvd|vd\d|deriv|gradient|tilt|signal|worm|dist|dens|variance|std|(?<![a-z])(as|agc|hgm?|t[xyz]{1,2})(?![a-z])"
+)
 MOST_UNITS = 500
 FEWEST_SAMPLES = 20
 MOST_PLAIN_FIELDS = 5
@@ -122,8 +125,11 @@ class Workshop:
         if not fields:
             return []
         name = layer.shapes.name
-        title = f"{name}: {fields[0]}" if len(fields) == 1 else f"{name}:"
-        return self._make(name, interpolate, layer.features, self.grid, fields=fields, log=log, name=title)
+        symbols = Counter(map(element_of, layer.features.columns))
+        # An element's symbol reads better than a laboratory's heading, unless two fields hold it.
+        labels = [symbol if (symbol := element_of(field)) and symbols[symbol] == 1 else field for field in fields]
+        titles = [f"{name}: {label}" for label in labels]
+        return self._make(name, interpolate, layer.features, self.grid, fields=fields, log=log, name=titles)
 
     def _covers_everything(self, polygons: Shapes) -> bool:
         grid, burner, studied = self.grid.grid, Burner(polygons, self.grid.grid), footprint(self.grid)

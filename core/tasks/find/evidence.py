@@ -41,6 +41,11 @@ class Account(NamedTuple):
     layers: Sequence[str]
     remarks: Sequence[str]
 
+    def made(self) -> str:
+        """The layers in words, without the source's name before each."""
+        names = [name.removeprefix(f"{self.source}, ").removeprefix(f"{self.source}: ") for name in self.layers]
+        return listed(names, 70)
+
 
 class EvidenceStack(NamedTuple):
     raster: Written
@@ -109,7 +114,7 @@ def stack_evidence(
         if not layers and (ground.polygons is None or source != ground.polygons.name):
             job.warn(f"'{source}' was not used. {' '.join(accounts[-1].remarks)}")
         elif layers and layers != [source]:
-            job.info(" ".join([f"From '{source}': {listed(layers, 70)}.", *accounts[-1].remarks]))
+            job.info(" ".join([f"From '{source}': {accounts[-1].made()}.", *accounts[-1].remarks]))
     for sentence in (ground.how, *verdicts):
         job.info(sentence)
     return EvidenceStack(raster, ground.polygons, accounts, [ground.how, *verdicts])

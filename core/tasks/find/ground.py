@@ -49,9 +49,10 @@ def choose_ground(
     cell_size: float | None,
     path: Path,
 ) -> StudyGround:
-    how = "" if area is None else f"The study area is '{area.name}'."
+    how, only_samples = "" if area is None else f"The study area is '{area.name}'.", False
     if area is None and vectors:
         area, how = _district(job, vectors, rasters, deposits)
+        only_samples = all(np.all(shapes.dimensions == POINT) for shapes in vectors)
     grid = _first_grid(area) if isinstance(area, Shapes) and not rasters else working_grid(rasters, area, deposits)
     if cell_size is None:
         cell_size = _usual_cell_size(job, grid, rasters, area, bool(vectors))
@@ -63,6 +64,8 @@ def choose_ground(
     if np.isnan(written.preview).all():
         raise InputError("No cell lies in the study area. Check that the cell size is in metres, and the area's CRS.")
     how = how or "The study area is wherever a raster has data."
+    if only_samples and area is not None:  # their outline may take in a sea, which would flatter the search area
+        return StudyGround(as_band(job, written), None, "The study area is the ground that the points cover.")
     return StudyGround(as_band(job, written), area if isinstance(area, Shapes) else None, how)
 
 
@@ -109,7 +112,8 @@ def _first_grid(area: Shapes) -> Grid:
     if not area.crs:
         require_metres(area.name, area.bounds)
     if units_of(area.crs).kind == "geographic" and (right - left > WIDEST_UTM or max(-bottom, top) > 84):
-        crs = f"+proj=laea +lon_0={(left + right) / 2:.0f} +lat_0={(bottom + top) / 2:.0f} +datum=WGS84"
+        centre = f"+lon_0={(left + right) / 2:.0f} +lat_0={(bottom + top) / 2:.0f}"
+        crs = f"+proj=laea {centre} +datum=WGS84 +title=Lambert equal-area"
     else:
         crs = default_crs(area)
     return _sketch(area, as_wkt(crs))

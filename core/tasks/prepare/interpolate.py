@@ -71,7 +71,7 @@ def interpolate(
     variogram: Variogram | str = "auto",
     anisotropy: bool = False,
     std: FilePath | None = None,
-    name: str = "",
+    name: str | Sequence[str] = "",
     job: Job | None = None,
 ) -> Interpolated:
     """Grid points, with one band for each of `fields`. Samples at one spot are averaged first.
@@ -84,6 +84,7 @@ def interpolate(
     variogram: your own `Variogram`, or the model to fit: 'spherical', 'exponential', or 'auto' for the better.
     anisotropy: fit a range that depends on direction.
     std: where to write kriging's standard deviation, if anywhere. With `log` it is that of the natural logarithm.
+    name: of the band, or what goes before each field's name; or a name for each field.
     """
     _check_options(method, variogram, anisotropy, std)
     with working(job) as job:
@@ -108,7 +109,7 @@ def interpolate(
             if method == "kriging":
                 job.info(f"The variogram of {element.field} is {elements[-1].kriging.variogram}.")
 
-        names = [name] if name and len(fields) == 1 else [f"{name} {field}".strip() for field in fields]
+        names = _band_names(name, fields)
         units = [{"unit": element.unit} if element.unit else {} for element in places]
         outputs = [RasterOutput(destination(output, "interpolated"), names, band_metadata=units)]
         if std:
@@ -129,6 +130,12 @@ def _check_options(method: str, variogram: Variogram | str, anisotropy: bool, st
         raise InputError("Anisotropy is not fitted to your own variogram. Give its azimuth and ratio, or clear it.")
     if method == "idw" and (std or anisotropy or isinstance(variogram, Variogram)):
         raise InputError("Only kriging has a standard deviation, a variogram and anisotropy. Choose that method.")
+
+
+def _band_names(name: str | Sequence[str], fields: Sequence[str]) -> list[str]:
+    if not isinstance(name, str):
+        return list(name)
+    return [name] if name and len(fields) == 1 else [f"{name} {field}".strip() for field in fields]
 
 
 def _write(job: Job, gridder: Gridder, outputs: Sequence[RasterOutput], cost: float) -> list[Written]:
