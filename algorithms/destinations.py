@@ -111,5 +111,6 @@ def _refuse_input_table(inputs: Inputs, destination: Destination) -> None:
 def draft_path(destination: Destination) -> Path:
     """A temporary file of the same name, and for a table in the format that loses nothing."""
     place = destination.place or Place(Path("table"))
-    name = f"{place.path.stem}.gpkg" if destination.kind == "sink" else place.path.name
+    table = place.path.stem.replace(":", "_")  # QGIS would take what comes before a colon for a provider
+    name = f"{table}.gpkg" if destination.kind == "sink" else place.path.name
     return Path(QgsProcessingUtils.generateTempFilename("draft")).with_name(name)

@@ -116,7 +116,7 @@ def test_the_sample_leads_to_the_tutorials_map(run, project, murchison):
 
     result = run("findtargets", DEPOSITS="Gold deposits", FEATURES=["Faults", "Greenstone"], STUDY_AREA="Study area")
     tutorial = " ".join(read_text(ROOT / "help" / "tutorial.md").split())
-    assert f"under {math.ceil(result['SEARCH_AREA'])} % of the ground" in tutorial
+    assert f"under {math.ceil(100 * result['SEARCH_AREA'])} % of the ground" in tutorial
     assert f"best {result['TARGET_COUNT']} targets" in tutorial
 
 

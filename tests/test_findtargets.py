@@ -78,7 +78,7 @@ def test_it_finds_the_undiscovered_places_and_says_why(run, raw):
 def test_the_stack_is_one_input_to_any_tool_and_gives_the_same_map(run, raw):
     result = find(run, raw, "faults", "geology", "soils")
     bands = {band.name: band for band in open_bands(result["STACK"])}
-    assert {"Density of faults", "Distance to contacts of geology", "soils: Cu_ppm"} <= bands.keys()
+    assert {"Density of faults", "Distance to contacts of geology", "soils: Cu"} <= bands.keys()
     assert bands["geology: rock"].class_names == {1: "basalt", 2: "granite", 3: "shale"}
     assert bands["Distance to faults"].unit == "m"
     distances = read_raster(result["STACK"], bands["Distance to faults"].index)
@@ -169,3 +169,12 @@ def test_the_ready_model_from_magnetics_and_faults(run, raw, tmp_path):
     tilt = run("potentialfield", INPUT=at_pole, TRANSFORM="tilt")["OUTPUT"]
     np.testing.assert_allclose(read_raster(result["magnetics:OUTPUT"], 3), read_raster(tilt), atol=1e-5)
     assert read_raster(result["intersections:OUTPUT"])[80, 60] == approx(np.hypot(1050, 50))
+
+
+def test_a_survey_may_sample_every_deposit_but_a_longer_list_of_occurrences_is_no_evidence(run, raw, tmp_path):
+    rows, columns = np.mgrid[5:SIDE:10, 5:SIDE:10].reshape(2, -1)
+    soils = write_deposits(tmp_path / "grid.gpkg", rows, columns, Cu=np.linspace(5, 50, len(rows)).tolist())
+    mines = write_deposits(tmp_path / "mines.gpkg", rows, columns, tonnes=np.linspace(5, 50, len(rows)).tolist())
+    result = find(run, raw, soils, mines, DEPOSITS=write_deposits(tmp_path / "ore.gpkg", rows[::23], columns[::23]))
+    assert [band.name for band in open_bands(result["STACK"])] == ["grid: Cu"]
+    assert "'mines' was not used" in run.log

@@ -170,3 +170,13 @@ def test_samples_above_one_another_are_not_averaged_without_a_word(gridded, run,
     hillside = [f"POINT Z ({LEFT + 100 * x} {TOP - 100 * y} {50 * x})" for x, y in xy]
     gridded(hillside, [1.0] * 40)
     assert "different elevations" not in run.log
+
+
+def test_elements_gridded_together_equal_each_alone(gridded, run, tmp_path):
+    xy, copper = survey(100)
+    assays = {"Cu": copper.tolist(), "Au": [None, *copper[:0:-1].tolist()], "Zn": np.sqrt(copper).tolist()}
+    given = {"INPUT": write_features(tmp_path / "soils.gpkg", points(xy), **assays), "GRID": gridded.grid}
+    together = run("interpolate", **given, FIELD=list(assays))["OUTPUT"]
+    for band, element in enumerate(assays, 1):
+        alone = run("interpolate", **given, FIELD=element)["OUTPUT"]
+        np.testing.assert_allclose(read_raster(together, band), read_raster(alone), rtol=1e-6)

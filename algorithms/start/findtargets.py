@@ -72,7 +72,7 @@ class FindTargets(Tool):
         yield p.file_output("MODEL", "Model file", "The fitted model, to apply elsewhere.", p.JSON_FILES)
         yield p.raster_output("STACK", "Evidence stack", stack)
         yield p.number_output("TEST_AUC", "AUC on hidden camps")
-        yield p.number_output("SEARCH_AREA", "Ground that holds half the hidden deposits (%)")
+        yield p.number_output("SEARCH_AREA", "The share of the ground that holds half the hidden deposits")
         yield p.number_output("TARGET_COUNT", "Number of targets")
         yield p.number_output("DEPOSIT_COUNT", "Deposits used")
 
@@ -113,7 +113,7 @@ class FindTargets(Tool):
         return {
             "STACK": result.stack.raster.path,
             "TEST_AUC": result.test_auc,
-            "SEARCH_AREA": None if result.search_area is None else 100 * result.search_area,
+            "SEARCH_AREA": result.search_area,
             "TARGET_COUNT": len(result.targets),
             "DEPOSIT_COUNT": result.map.deposit_count,
         }

@@ -15,10 +15,10 @@ from .assay_text import Kind, UnreadableText, could_be_thousands, has_footnote, 
 
 _LABELS = {
     Kind.MEASURED: "measured",
-    Kind.BELOW_LIMIT: 'below a stated limit ("<0.01")',
+    Kind.BELOW_LIMIT: "below a stated limit (<)",
     Kind.BELOW_WORD: 'below detection in words ("bdl")',
     Kind.NEGATIVE_CODE: "below detection as a negative code",
-    Kind.ABOVE_LIMIT: 'above the upper limit (">10")',
+    Kind.ABOVE_LIMIT: "above the upper limit (>)",
     Kind.BLANK: "blank",
     Kind.MISSING_WORD: 'not sampled in words ("NA")',
     Kind.SENTINEL: "not sampled as a sentinel",

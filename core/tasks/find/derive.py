@@ -110,10 +110,10 @@ class Workshop:
 
     def _from_points(self, layer: RawLayer) -> None:
         name = layer.shapes.name
-        if self._are_the_deposits(layer.shapes):
+        fields = _measured_fields(self.job, layer)
+        if self._are_the_deposits(layer.shapes, is_survey=any(map(element_of, fields))):
             self.remarks[name].append("Its points are the known deposits, which would only predict themselves.")
             return
-        fields = _measured_fields(self.job, layer)
         if not fields:
             self._make(name, distance, layer.shapes, self.grid)
         skewed = [column for column, values in fields.items() if _is_skewed(values)]
@@ -135,15 +135,18 @@ class Workshop:
         grid, burner, studied = self.grid.grid, Burner(polygons, self.grid.grid), footprint(self.grid)
         return not any((studied.inside(tile) & ~burner.inside(tile)).any() for tile in self.job.tiles(grid))
 
-    def _are_the_deposits(self, points: Shapes) -> bool:
-        """Whether most of them lie on a deposit, or most deposits on one of them."""
+    def _are_the_deposits(self, points: Shapes, is_survey: bool) -> bool:
+        """Whether most of them lie on a deposit, or most deposits on one of them, as in a longer list of occurrences.
+
+        A survey of elements may well have a sample on every deposit, among many more.
+        """
         from scipy.spatial import cKDTree
 
         grid = self.grid.grid
         both = [np.column_stack(grid.ground(each.on(grid))) for each in (points.points(), self.deposits)]
         places, deposits = (metres[np.isfinite(metres).all(axis=1)] for metres in both)
-        gaps = cKDTree(deposits).query(places)[0], cKDTree(places).query(deposits)[0]
-        return any(np.median(metres) < SAME_PLACE for metres in gaps)
+        on_deposits = np.median(cKDTree(deposits).query(places)[0]) < SAME_PLACE
+        return on_deposits or (not is_survey and np.median(cKDTree(places).query(deposits)[0]) < SAME_PLACE)
 
     def _radius(self) -> float:
         grid = self.grid.grid

@@ -113,7 +113,7 @@ def _first_grid(area: Shapes) -> Grid:
         require_metres(area.name, area.bounds)
     if units_of(area.crs).kind == "geographic" and (right - left > WIDEST_UTM or max(-bottom, top) > 84):
         centre = f"+lon_0={(left + right) / 2:.0f} +lat_0={(bottom + top) / 2:.0f}"
-        crs = f"+proj=laea {centre} +datum=WGS84 +title=Lambert equal-area"
+        crs = f"+proj=laea {centre} +datum=WGS84 +title=equal-area"
     else:
         crs = default_crs(area)
     return _sketch(area, as_wkt(crs))

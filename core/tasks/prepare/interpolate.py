@@ -29,10 +29,11 @@ from ..samples import as_samples
 from ..vectors import Table
 from .estimators import Estimators, Gridding
 from .places import Places, sampled_places
-from .surfaces import Gridder, Surface
+from .surfaces import Gridder, Surface, sharing_weights
 
 METHODS = ("idw", "kriging")
 VARIOGRAMS = ("auto", *MODELS)
+BYTES_PER_VALUE = 16  # of a tile, while it is worked out
 
 
 @dataclass(frozen=True)
@@ -99,13 +100,14 @@ def interpolate(
         places = sampled_places(job, table, fields, cells, log)
         grounds = _sampled_ground(job, places, cells, max_distance)
         elements, surfaces = [], []
-        for element, ground in zip(places, grounds):
+        for band_index, (element, ground) in enumerate(zip(places, grounds)):
             job.check()
             _require_near_grid(table.features, element, cells, ground.longest)
             elements.append(
                 Estimators(element, cells, ground.longest, Gridding(power, neighbours, variogram, anisotropy))
             )
-            surfaces.append(Surface(elements[-1].by(method), None if max_distance and method == "idw" else ground))
+            limit = None if max_distance and method == "idw" else ground
+            surfaces.append(Surface(elements[-1].by(method), limit, [band_index]))
             if method == "kriging":
                 job.info(f"The variogram of {element.field} is {elements[-1].kriging.variogram}.")
 
@@ -115,9 +117,12 @@ def interpolate(
         if std:
             names = [f"Standard deviation of {'ln ' if log else ''}{name}" for name in names]
             outputs.append(RasterOutput(os.fspath(std), names, band_metadata=() if log else units))
+        if method == "idw":
+            surfaces = sharing_weights(surfaces)
         # Where there is a sample to every cell, each cell costs a search of its own.
         density = min(len(table.features) / (cells.width * cells.height), 1)
-        cost = len(fields) * neighbours * (2 + 30 * density if method == "idw" else neighbours)
+        cost = len(surfaces) * neighbours * (2 + 30 * density if method == "idw" else neighbours)
+        cost = max(cost, BYTES_PER_VALUE * len(fields))
         written = _write(job, Gridder(cells, mask, surfaces, log, bool(std)), outputs, cost)
         return Interpolated(job, written[0], written[1] if std else None, elements, method, log)
 
