@@ -5,11 +5,11 @@ import shutil
 import numpy as np
 import pytest
 from qgis.core import QgsVectorLayer
-from support import ROOT, UTM, read_raster, read_table, read_text
+from support import ROOT, UTM, read_raster, read_table, read_text, write_raster
 
 from prospectivity.core.errors import InputError
 from prospectivity.core.raster.job import Job
-from prospectivity.core.samples.headings import coordinate_fields, element_of, unit_of
+from prospectivity.core.samples.headings import COMPOUNDS, SYMBOLS, axis_columns, coordinate_fields, element_of, unit_of
 from prospectivity.core.samples.steps import steps_in_order
 from prospectivity.core.tasks.anomalies.importsamples import import_samples
 from prospectivity.core.tasks.samples import as_samples
@@ -248,6 +248,17 @@ def test_headings(heading, element, unit):
 )
 def test_coordinates_are_told_from_elements(pair):
     assert coordinate_fields(["id", "N", "Cu", *pair, "Zn", "Y"]) == list(pair)
+
+
+def test_no_element_is_an_elevation_or_an_easting():
+    for axis in ("x", "z", "longitude", "latitude"):
+        assert not axis_columns([*SYMBOLS, *COMPOUNDS], axis)
+
+
+def test_gridding_names_a_bad_coordinate(run, tmp_path):
+    (tmp_path / "soils.csv").write_text("x,y,Cu\n500100,6999900,3\nabout 500200,6999800,4\n500300,6999700,5\n")
+    grid = write_raster(tmp_path / "grid.tif", np.ones((5, 5)))
+    run.fails("'x', row 2.*about 500200", "interpolate", INPUT=tmp_path / "soils.csv", FIELD="Cu", GRID=grid)
 
 
 def test_plain_tables_with_x_and_y_just_work(run, tmp_path):

@@ -48,7 +48,8 @@ _COMPANION = re.compile(
 _NO_RESULT = re.compile(r"±|\+/-|(?<![a-z])(error|err|sd|\d?sigma|lod|dl|limit|method|flag|ratio)$", re.IGNORECASE)
 
 _FRAME = r"(?:utm|mga|amg|gda|wgs|nad|itm|bng|grid|local|collar|point|pos|loc|coord|mid|orig|dec|dd|gps|\d)*"
-_AFTER = rf"(?:coordinate|coor?d?|degrees|deg|metres|meters|feet|ft|m|zone|z(?=\d))?{_FRAME}(?:m|ft|[ns])?"
+# N or S may follow only a zone's number, or Zn would be an elevation.
+_AFTER = rf"(?:coordinate|coor?d?|degrees|deg|metres|meters|feet|ft|m|zone|z(?=\d))?{_FRAME}(?:m|ft|(?<=\d)[ns])?"
 _AXES = {
     "x": r"x|east(?:ings?)?|e|este|leste|rechtswert",
     "y": r"y|north(?:ings?)?|n|norte|hochwert",

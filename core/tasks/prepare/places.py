@@ -19,6 +19,7 @@ from ...samples.assays import Assays
 from ...samples.headings import axis_columns, usual_field
 from ...wording import counted, number
 from ..samples import Samples
+from ..vectors import with_points
 
 MOSTLY_REPEATS = 1.5  # samples to a place: more than duplicates explain, so depths or fractions are being mixed
 
@@ -34,7 +35,7 @@ class Places(NamedTuple):
 
 
 def sampled_places(job: Job, samples: Samples, fields: Sequence[str], grid: Grid, log: bool) -> list[Places]:
-    features = samples.features
+    features = with_points(job, samples.features)  # if it has none, this says which coordinate is at fault
     shapes = features.shapes()
     if np.any(shapes.dimensions != POINT):
         raise InputError(f"'{features.name}' holds lines or polygons, not points. Run 'Centroids' on it first.")
