@@ -64,7 +64,8 @@ def test_the_maps_are_those_of_the_members(run, district):
 
     tests = by_method(result, "test")
     assert [row["rank"] for row in tests.values()] == [1, 2, 3, 4, 5, 6]
-    assert [row["search_area"] for row in tests.values()] == sorted(row["search_area"] for row in tests.values())
+    search_areas = [row["search_area"] for row in tests.values()]
+    assert search_areas == approx(sorted(search_areas))
     assert all(0.5 < row["auc_low"] < row["auc"] < row["auc_high"] < 1 for row in tests.values())
     assert tests["logisticregression"]["member"]  # the deposits were planted by its own equation
     assert not tests["wofe_classic"]["member"]

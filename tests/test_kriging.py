@@ -6,7 +6,7 @@ import support
 from osgeo import gdal
 from support import read_raster, read_text, reference, write_features, write_raster
 
-from prospectivity.core.gridding.variogram import Variogram
+from prospectivity.core.gridding.variogram import MODELS, Variogram, experimental_variogram, fit_variogram
 from prospectivity.core.tasks.prepare.interpolate import interpolate
 
 # The field, whether on logarithms, the cell size, and gstat's leave-one-out error
@@ -112,3 +112,12 @@ def test_constant_values_and_a_single_traverse(tmp_path, in_line):
     result = interpolate(samples, grid, fields=["same", "rising"], method="kriging", max_distance=9000, anisotropy=True)
     assert read_raster(result.written.path) == pytest.approx(7)
     assert read_raster(result.written.path, 2)[rows, np.arange(30)] == pytest.approx(np.arange(30), abs=1e-4)
+
+
+def test_a_few_twin_samples_do_not_decide_the_variogram():
+    rows = support.read_table(support.reference("assays/tellus_au_pge.csv"))
+    by_place = {(float(row["Easting"]), float(row["Northing"])): float(row["Pd"]) for row in rows if row["Pd"]}
+    lags = experimental_variogram(np.array(list(by_place)), np.log(list(by_place.values())), np.eye(2))
+    for model in MODELS:
+        fitted = fit_variogram(lags, model)
+        assert fitted.range > 2 * lags.spacing and fitted.nugget > fitted.sill

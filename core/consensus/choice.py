@@ -14,7 +14,7 @@ from ..validation.trial import FoldMap, HeldOut, Mapper, Trial
 ONE_STANDARD_ERROR = 0.68  # as a level of confidence
 SMALLEST_AREA = 0.01  # added to every share of the ground, so that no lucky cell decides
 ROUNDING = 1e-9
-INNER_FOLDS, INNER_CELLS = 3, 4000
+INNER_FOLDS, INNER_CELLS = 3, 2000
 
 FoldMaps = Mapping[str, Sequence[FoldMap]]  # by learner
 

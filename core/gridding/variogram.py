@@ -80,9 +80,12 @@ class Lags(NamedTuple):
     azimuths: np.ndarray  # the middle of each one's sector
     pairs: np.ndarray
     semivariances: np.ndarray  # half the mean squared difference
+    spacing: float  # the median distance from a sample to its nearest
 
 
 def experimental_variogram(positions: np.ndarray, values: np.ndarray, compass: np.ndarray, sectors: int = 1) -> Lags:
+    from scipy.spatial import cKDTree
+
     first, second = _pairs(positions)
     east, north = compass @ (positions[first] - positions[second]).T
     distances = np.hypot(east, north)
@@ -100,7 +103,8 @@ def experimental_variogram(positions: np.ndarray, values: np.ndarray, compass: n
     kept = np.flatnonzero(pairs)
     halves = (values[first] - values[second]) ** 2 / 2
     mean_distances, semivariances = (np.bincount(classes, terms)[kept] / pairs[kept] for terms in (distances, halves))
-    return Lags(mean_distances, kept % sectors * 180 / sectors, pairs[kept], semivariances)
+    spacing = float(np.median(cKDTree(positions).query(positions[:: len(positions) // _MOST_PAIRED + 1], 2)[0][:, 1]))
+    return Lags(mean_distances, kept % sectors * 180 / sectors, pairs[kept], semivariances, spacing)
 
 
 def _pairs(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -129,9 +133,10 @@ def _best_range(lags: Lags, model: str, azimuth: float, ratio: float) -> tuple[f
     """The misfit and the variogram. At any one range, the nugget and sill are a straight line's intercept and slope."""
     turn = np.radians(lags.azimuths - azimuth)
     distances = lags.distances * np.hypot(np.cos(turn), ratio * np.sin(turn))
-    ranges = np.geomspace(lags.distances.min(), 4 * lags.distances.max(), _RANGES)
+    ranges = np.geomspace(max(lags.distances.min(), lags.spacing), 4 * lags.distances.max(), _RANGES)
     rises, observed = _rise(model, distances / ranges[:, None]), lags.semivariances
-    weights = lags.pairs / lags.distances**2
+    # A few twin samples would otherwise decide the fit, at distances that hardly any cell is estimated from.
+    weights = lags.pairs / np.maximum(lags.distances, lags.spacing) ** 2
     weights /= weights.sum()
     mean_rises, mean_observed = rises @ weights, observed @ weights
     deviations = rises - mean_rises[:, None]

@@ -94,6 +94,8 @@ def _fit(likelihood: Likelihood, free: Coefficients) -> Minimum | None:
     start, count = likelihood.flat_start(free), likelihood.training.deposit_count
     guide = likelihood.loss(likelihood.guide(free), free)
     rough = minimise(guide, start, free.reach, count)
+    if rough is None and likelihood.training.ranks_only and not free.precision.any():
+        return None  # a fold has only its sample, and a prior hardly changes the order of the ground
     if rough is None:  # perhaps only the sample is separated
         steadied = free._replace(precision=np.diag((free.layer >= 0) / PRIOR_SD**2))
         rough = minimise(likelihood.loss(likelihood.padded, steadied), start, free.reach, count)

@@ -21,6 +21,7 @@ from .symbols import graded_symbols
 
 PERCENTILES = (0, 25, 50, 75, 90, 95, 98, 100)
 MOST_DOTS, MOST_ARROWS, MOST_NAMED = 5000, 30, 6
+LABEL_WIDTH, LABEL_HEIGHT = 0.26, 0.15  # in the biplot's standard deviations
 FEW_ELEMENTS = 5
 
 
@@ -91,16 +92,19 @@ def _draw_biplot(result: Associations, labels: Sequence[str], first: int, figure
     arrows = components.loadings[pair] * deviations
     lengths = np.hypot(*arrows)
     pathfinders = [components.names.index(field) for field in result.pathfinders]
-    for element in np.union1d(np.argsort(-lengths)[:MOST_ARROWS], pathfinders).astype(int):
+    labelled: list[tuple[float, float]] = []
+    for element in dict.fromkeys([*pathfinders, *np.argsort(-lengths)[:MOST_ARROWS].tolist()]):
         x, y = 3 * arrows[:, element] / lengths.max()
         colour = RED if components.names[element] in result.pathfinders else "#17245e"
         axes.annotate(
             "", (x, y), (0, 0), arrowprops={"arrowstyle": "->", "color": colour, "linewidth": 0.7, "alpha": 0.6}
         )
         outwards = 1 + 0.13 / max(np.hypot(x, y), 0.1)
-        axes.text(
-            outwards * x, outwards * y, literal(labels[element]), color=colour, fontsize=9, ha="center", va="center"
-        )
+        x, y = outwards * x, outwards * y
+        # In a bundle of arrows, only the longest are named. The table of loadings has the rest.
+        if all(abs(x - taken_x) > LABEL_WIDTH or abs(y - taken_y) > LABEL_HEIGHT for taken_x, taken_y in labelled):
+            axes.text(x, y, literal(labels[element]), color=colour, fontsize=9, ha="center", va="center")
+            labelled.append((x, y))
     axes.set(xlim=(-4, 4), ylim=(-3.4, 3.4), aspect="equal")
     tidy(axes, *(f"PC{index + 1} ({percent(components.shares[index], 2)}), in SDs" for index in (first, first + 1)))
 

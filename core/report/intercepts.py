@@ -37,7 +37,7 @@ def describe(result: Intercepts) -> Report:
         best = rows[0]
         verdict += (
             f" The best is in {best['hole']}: a length of {number(best['length'])} at {number(best['grade'], 3)} "
-            f"{element}, from a depth of {number(best['depth_from'])}."
+            f"{element}, from a depth of {number(best['depth_from'], 6)}."
         )
     figures = {
         "intercepts": number(len(result.features)),
@@ -50,7 +50,8 @@ def describe(result: Intercepts) -> Report:
         bars = rows[:MOST_BARS]
         plot = Plot(partial(_draw, bars, element), "The best intercepts.", (8.6, 0.9 + 0.2 * len(bars)))
         note = "Lengths are down the hole, in the depths' own unit, and are not true widths. No high grade was cut."
-        report.add("Ranking", plot, note, Table.of(HEADINGS, rows))
+        with_decimals = [row | {depth: f"{row[depth]:,.2f}" for depth in ("depth_from", "depth_to")} for row in rows]
+        report.add("Ranking", plot, note, Table.of(HEADINGS, with_decimals))
     return report
 
 

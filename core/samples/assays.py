@@ -22,7 +22,7 @@ _LABELS = {
     Kind.BLANK: "blank",
     Kind.MISSING_WORD: 'not sampled in words ("NA")',
     Kind.SENTINEL: "not sampled as a sentinel",
-    Kind.CONTROL: "blanks, standards or duplicates",
+    Kind.CONTROL: "set aside as blank, standard or duplicate",
 }
 _BELOW = (Kind.BELOW_LIMIT, Kind.BELOW_WORD, Kind.NEGATIVE_CODE)
 _SENTINEL = re.compile(r"-9{2,}(\.(9+|25))?|-(\d)\3{3,}|-3276[78]|-214748364[78]|9{4,}(\.9+)?")
