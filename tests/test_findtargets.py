@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from osgeo import gdal
 from pytest import approx
 from qgis.core import QgsCategorizedSymbolRenderer, QgsProject, QgsVectorLayer
 from scipy.ndimage import gaussian_filter
@@ -178,3 +179,20 @@ def test_a_survey_may_sample_every_deposit_but_a_longer_list_of_occurrences_is_n
     result = find(run, raw, soils, mines, DEPOSITS=write_deposits(tmp_path / "ore.gpkg", rows[::23], columns[::23]))
     assert [band.name for band in open_bands(result["STACK"])] == ["grid: Cu"]
     assert "'mines' was not used" in run.log
+
+
+def test_a_table_of_eastings_takes_the_projected_crs_though_the_map_is_in_degrees(run, raw, tmp_path):
+    geology, soils = str(tmp_path / "degrees.gpkg"), str(tmp_path / "plain.csv")
+    gdal.VectorTranslate(geology, raw["geology"], dstSRS="EPSG:4326")
+    gdal.VectorTranslate(soils, raw["soils"], layerCreationOptions=["GEOMETRY=AS_XY"])
+    bands = open_bands(find(run, raw, geology, soils, "faults")["STACK"])
+    assert "plain: Cu" in [band.name for band in bands] and "UTM zone 50S" in bands[0].crs
+
+
+def test_the_kind_of_line_that_matters_is_told_from_the_rest(run, raw, tmp_path):
+    columns = range(5, SIDE, 5)
+    kinds = ["shear" if column in FAULT_COLUMNS else "dyke" for column in columns]
+    lines = write_features(tmp_path / "lines.gpkg", [line((0, at), (SIDE, at)) for at in columns], TYPE=kinds)
+    result = find(run, raw, lines, "geology", TARGETS=True)
+    assert "Distance to lines (shear)" in read_table(result["TARGETS"])[0]["drivers"]
+    assert "0 bends" not in run.log

@@ -1,4 +1,4 @@
-"""Every way to install gives the textbook's answer, away from the checkout."""
+"""Every way to install gives the textbook's answer and finds targets, away from the checkout."""
 
 import json
 import os
@@ -11,7 +11,8 @@ from configparser import ConfigParser
 import numpy as np
 import pytest
 from pytest import approx
-from support import ROOT, profile_with, qgis_process, read_raster, read_table, read_text
+from support import ROOT, profile_with, qgis_process, read_raster, read_table, read_text, sample
+from test_manual import BLOCK
 
 from prospectivity.core.about import version
 
@@ -43,6 +44,18 @@ with Job() as job:
 for module in modules:
     importlib.import_module(module)
 print(json.dumps([str(pathlib.Path(prospectivity.__file__).parent), version("prospectivity")]))
+"""
+
+
+SAMPLE = ROOT / "help" / "sample" / "murchison.gpkg"
+# The manual's first Python example, and then the main job
+THE_MANUALS_EXAMPLE = f"""
+import sys
+sys.modules["qgis"] = None
+{BLOCK.search(read_text(ROOT / "help" / "headless.md"))[2]}
+found = pm.find_targets(sample + "gold", features=[sample + "faults", sample + "greenstone"], cell_size=2000)
+found.report("targets.html")
+assert result.auc > 0.9 and found.test_auc > 0.9 and len(found.targets) >= 10
 """
 
 
@@ -98,6 +111,8 @@ def assert_textbook_in_python(requirement, repository, textbook, folder):
     printed = call(sys.executable, "-c", THROUGH_THE_API, *textbook, output, *modules, cwd=folder, env=environment)
     assert json.loads(printed) == [str(site / "prospectivity"), version()]
     assert np.unique(read_raster(output)) == POSTERIORS
+    call(sys.executable, "-c", THE_MANUALS_EXAMPLE, cwd=folder, env={**environment, "SAMPLE": str(SAMPLE)})
+    assert "Target 1" in read_text(folder / "targets.html") and (folder / "report.html").exists()
 
 
 def test_the_zip_meets_the_plugin_repositorys_rules(archive, repository):
@@ -117,7 +132,12 @@ def test_the_zip_meets_the_plugin_repositorys_rules(archive, repository):
 
 def test_from_the_zip(archive, textbook, tmp_path):
     shutil.unpack_archive(archive, tmp_path / "plugins")
-    assert_textbook_on_the_command_line(profile_with(tmp_path / "plugins"), textbook, tmp_path)
+    environment = profile_with(tmp_path / "plugins")
+    assert_textbook_on_the_command_line(environment, textbook, tmp_path)
+    layers = {"DEPOSITS": sample("gold"), "FEATURES": [sample("faults"), sample("greenstone")], "CELL_SIZE": 2000}
+    files = {"OUTPUT": tmp_path / "gold.tif", "TARGETS": tmp_path / "targets.gpkg", "PROJECT": tmp_path / "gold.qgz"}
+    result = qgis_process("findtargets", environment, **layers, **files)
+    assert result["TEST_AUC"] > 0.9 and len(read_table(result["TARGETS"])) >= 10
 
 
 def test_from_a_clone_under_another_name(repository, textbook, tmp_path):

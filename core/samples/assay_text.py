@@ -62,9 +62,7 @@ def read_text(text: str, marks: Marks) -> tuple[Kind, float]:
         return Kind.BELOW_WORD, float("nan")
     if _MISSING_WORDS.fullmatch(word):
         return Kind.MISSING_WORD, float("nan")
-    raise UnreadableText(
-        'is neither a number nor a known code. Write a number; assays may be <limit, >limit or NA'
-    )
+    raise UnreadableText("is neither a number nor a known code. Write a number; assays may be <limit, >limit or NA")
 
 
 def is_result(text: str) -> bool:

@@ -17,7 +17,7 @@ from ...raster.band import Band
 from ...raster.burning import Burner
 from ...raster.extent import ground_km2, require_overlap
 from ...raster.features import Features
-from ...raster.job import Job
+from ...raster.job import Feedback, Job
 from ...raster.reach import cell_size
 from ...raster.shapes import LINE, POINT, Points, Shapes
 from ...samples.headings import coordinate_fields, element_of, squeezed, usual_field
@@ -35,6 +35,7 @@ from .ground import round_length
 
 # Kinds of evidence that are kept only if they help on hidden camps
 STRUCTURE, GEOPHYSICS, SINGULARITY = "fault intersections and bends", "field derivatives", "singularity indices"
+KINDS_OF_LINE = "distances to each kind of line"
 
 UNIT_FIELDS = (r".*(lith|rock).*", r".*(unit|formation|strat|geol).*", r".*(class|type|legend|symbol|code|label)")
 NUMBERING = r"(ogc|object|feature|sample|site|lab|row)?(f?id|no|nr|num|number)|year|date|z|elev(ation)?|rl|depth"
@@ -42,12 +43,29 @@ POTENTIAL_FIELD = r"(?<![a-z])(aeromag\w*|mag|magnetics?|tmi|rtp|grav|gravity|bo
 ALREADY_DERIVED = (
     r"\dvd|vd\d|deriv|gradient|tilt|signal|worm|dist|dens|variance|std|(?<![a-z])(as|agc|hgm?|t[xyz]{1,2})(?![a-z])"
 )
-MOST_UNITS = 500
+MOST_UNITS, MOST_KINDS_OF_LINE = 500, 8
 FEWEST_SAMPLES = 20
 MOST_PLAIN_FIELDS = 5
 RADII_ACROSS = 60  # the district
 SKEWED = 1.0
 SAME_PLACE = 10  # metres
+
+
+class Behind(Feedback):
+    """For steps whose own logs would bury the account of each layer."""
+
+    def __init__(self, job: Job, warns: bool = True) -> None:
+        self.job, self.warns = job, warns
+
+    def info(self, text: str) -> None:
+        pass
+
+    def warn(self, text: str) -> None:
+        if self.warns:
+            self.job.warn(text)
+
+    def cancelled(self) -> bool:
+        return self.job.feedback.cancelled()
 
 
 class RawLayer(NamedTuple):
@@ -91,8 +109,12 @@ class Workshop:
         name, lines = layer.shapes.name, layer.shapes
         self._make(name, distance, lines, self.grid)
         self._make(name, line_density, lines, self.grid, radius=self._radius())
+        for kind, chosen in _kinds_of_line(layer).items():
+            title = f"Distance to {name} ({kind})"
+            self._make(name, distance, lines.only(chosen), self.grid, name=title, extra=KINDS_OF_LINE)
         for kind in ("intersections", "bends"):
-            if len(points := structure_points(lines, kind=kind, job=self.job)):
+            quiet = Job(Behind(self.job, warns=False))  # nobody asked for these points, so none is no surprise
+            if len(points := structure_points(lines, kind=kind, job=quiet)):
                 self._make(name, distance, points, self.grid, name=f"Distance to {kind} of {name}", extra=STRUCTURE)
 
     def _from_polygons(self, layer: RawLayer) -> None:
@@ -171,6 +193,16 @@ class Workshop:
         except InputError as error:
             self.remarks.setdefault(source, []).append(str(error))
             return None
+
+
+def _kinds_of_line(layer: RawLayer) -> dict[str, np.ndarray]:
+    """The parts of each of the commonest kinds, where one layer holds faults, dykes, fold axes and so on."""
+    column = layer.field or usual_field(list(layer.features.columns), r".*(type|kind|class)")
+    if not column or layer.features.columns[column] is float:
+        return {}
+    kinds = np.array(layer.features.texts(column))[layer.shapes.owners]
+    commonest = [kind for kind, _ in Counter(filter(None, kinds.tolist())).most_common(MOST_KINDS_OF_LINE)]
+    return {kind: kinds == kind for kind in sorted(commonest)} if len(commonest) > 1 else {}
 
 
 def _field_of_units(polygons: Features) -> str:

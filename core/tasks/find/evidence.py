@@ -18,14 +18,14 @@ from ...raster.band import Band
 from ...raster.costly import tiles_at_cost
 from ...raster.evidence import named_evidence
 from ...raster.grid import Window
-from ...raster.job import Feedback, Job
+from ...raster.job import Job
 from ...raster.shapes import Points, Shapes
 from ...raster.stack import Stack, build_stack
 from ...raster.writing import RasterOutput, Written, write_tiles
 from ...validation.trial import Trial
 from ...wording import listed, percent
 from ..study import Study
-from .derive import Derived, RawLayer, Workshop
+from .derive import Behind, Derived, RawLayer, Workshop
 from .ground import choose_ground
 
 DERIVING = 0.3  # of the progress bar
@@ -44,7 +44,7 @@ class Account(NamedTuple):
     def made(self) -> str:
         """The layers in words, without the source's name before each."""
         names = [name.removeprefix(f"{self.source}, ").removeprefix(f"{self.source}: ") for name in self.layers]
-        return listed(names, 70)
+        return listed([name.replace(", ", " ") for name in names], 70)
 
 
 class EvidenceStack(NamedTuple):
@@ -55,22 +55,6 @@ class EvidenceStack(NamedTuple):
 
     def __fspath__(self) -> str:
         return self.raster.path
-
-
-class _Behind(Feedback):
-    """For steps whose own logs would bury the account of each layer."""
-
-    def __init__(self, job: Job) -> None:
-        self.job = job
-
-    def info(self, text: str) -> None:
-        pass
-
-    def warn(self, text: str) -> None:
-        self.job.warn(text)
-
-    def cancelled(self) -> bool:
-        return self.job.feedback.cancelled()
 
 
 def stack_evidence(
@@ -89,7 +73,7 @@ def stack_evidence(
         raise InputError("There is no evidence. Choose at least one vector layer or raster.")
     named = named_evidence(job, categorical, continuous) if categorical or continuous else []
     rasters = [replace(band, name=name).taken_as(_kind(is_classes)) for name, band, is_classes in named]
-    with tempfile.TemporaryDirectory(prefix="prospectivity-") as folder, Job(_Behind(job), job.threads) as side:
+    with tempfile.TemporaryDirectory(prefix="prospectivity-") as folder, Job(Behind(job), job.threads) as side:
         shapes = [layer.shapes for layer in vectors]
         ground = choose_ground(side, rasters, shapes, deposits, areas[0], cell_size, Path(folder) / "grid.tif")
         workshop = Workshop(side, ground.grid, deposits, Path(folder))
@@ -166,7 +150,7 @@ def _write_stack(job: Job, stack: Stack, path: str) -> Written:
     long_codes = any(abs(code) > EXACT_IN_FLOAT32 for layer in stack.layers for code in layer.band.class_names)
     dtype = np.float64 if long_codes else np.float32
     output = RasterOutput(path, stack.names, dtype, metadata={"name": "Evidence"}, band_metadata=described)
-    tiles = tiles_at_cost(job, stack.grid, stack.sources, 2 * len(stack.layers))
+    tiles = tiles_at_cost(job, stack.grid, stack.sources, 8 * len(stack.layers))
     return write_tiles(job, stack.grid, output, partial(_bands, stack, dtype), tiles)
 
 

@@ -139,7 +139,8 @@ def _district(
     job: Job, vectors: Sequence[Shapes], rasters: Sequence[Band], deposits: Points
 ) -> tuple[Shapes | None, str]:
     """The ground that the vector layers map, or None where the rasters say it better."""
-    crs = next((shapes.crs for shapes in vectors if shapes.crs), "")
+    crs = working_grid(rasters, None, deposits).crs if rasters else ""
+    crs = crs or _projected_first([*(shapes.crs for shapes in vectors), deposits.crs])
     layers = [_placed(job, shapes, crs) for shapes in vectors]
     hulls = [hull for shapes in layers if (hull := _hull([shapes]))]
     sizes = [_km2(hull, crs) for hull in hulls if _share_held(hull, deposits) >= MOST_DEPOSITS / 2]
@@ -159,6 +160,11 @@ def _district(
         if fills and _share_held(polygons, deposits) >= MOST_DEPOSITS:
             return polygons, f"The study area is the ground that '{polygons.name}' covers."
     return _hull([outline], deposits) or outline, "The study area is the outline of the vector layers."
+
+
+def _projected_first(crss: Sequence[str]) -> str:
+    """A table of eastings and northings has no CRS of its own, and can borrow only a projected one."""
+    return min(filter(None, crss), key=lambda crs: units_of(crs).kind == "geographic", default="")
 
 
 def _is_district_within(outline: Shapes, grid: Grid, deposits: Points) -> bool:
