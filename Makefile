@@ -14,7 +14,7 @@ demo:
 	@.ci/with-qgis run bash help/demo.sh build/demo
 
 test:
-	.ci/with-qgis test python3 -m pytest $(ARGS)
+	.ci/with-qgis test python3 -m pytest --numprocesses=2 --dist=loadfile $(ARGS)
 
 test-windows:
 	.ci/with-wine -m unittest -v tests/windows/test_files.py

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import replace
 from typing import Protocol, Union
 
@@ -108,6 +109,11 @@ def as_shapes(job: Job, source: Vector) -> Shapes:
 def deposit_features(job: Job, source: Table) -> Features:
     """The rows that `as_deposits` reads and its `owners` count: without those that a 0/1 column marks as barren."""
     features = with_points(job, as_features(job, source))
+    if re.search("String|Curve(?!Polygon)", features.geometry_type):
+        raise InputError(
+            f"'{features.name}' holds lines, but deposits are points or polygons. Choose another layer or, if these "
+            "are veins, run 'Centroids' on it first."
+        )
     flags = {field: answers for field in features.columns if (answers := yes_and_no(features.cells(field)))}
     presence, absence = usual_field(list(flags), *PRESENCE_NAMES), usual_field(list(flags), *ABSENCE_NAMES)
     if presence or absence:
