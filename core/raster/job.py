@@ -31,6 +31,8 @@ Result = TypeVar("Result")
 LARGEST_TILE, SMALLEST_TILE = 1 << 19, 1 << 16  # cells
 WORKING_MEMORY = 200 << 20  # bytes, for all threads together
 BYTES_PER_CELL, BYTES_PER_LAYER = 80, 10
+MOST_FITS = 4  # at once, of folds and the like. They spend much of their time in Python, where more threads only wait.
+BYTES_PER_THREAD = 5 << 20  # beside its tile: GDAL's handles, and the pieces that a model works on
 TILE_HEIGHTS = (256, 512, 128, 64, 32, 16)  # in order of preference
 
 
@@ -175,7 +177,7 @@ class Job:
         start, end = self.progress.done, self.progress.next_step()
         executor, in_flight = self._executor, self._in_flight
         if local or executor is None:
-            threads = self._affordable(items)
+            threads = self._affordable(items, MOST_FITS if local else self.threads)
             executor = self._pools.setdefault(threads, ThreadPoolExecutor(threads, "prospectivity"))
             in_flight = 2 * threads
         if isinstance(executor, Cluster):
@@ -189,10 +191,12 @@ class Job:
                 self.feedback.progress(self.progress.done)
                 yield result
 
-    def _affordable(self, items: Sequence[Any]) -> int:
+    def _affordable(self, items: Sequence[Any], unless_tiles: int) -> int:
         """Threads. Fewer, where even the smallest tiles would fill the memory: each keeps what it once used."""
-        cells = items[0].height * items[0].width if items and isinstance(items[0], Window) else 1
-        return min(max(WORKING_MEMORY // (cells * self._bytes_per_cell), 2), self.threads)
+        if not (items and isinstance(items[0], Window)):
+            return min(unless_tiles, self.threads)
+        each = items[0].height * items[0].width * self._bytes_per_cell + BYTES_PER_THREAD
+        return min(max(WORKING_MEMORY // each, 2), self.threads)
 
     @contextmanager
     def at_most(self, threads: int) -> Iterator[None]:
