@@ -56,13 +56,13 @@ def as_html(markdown: str, contents: str) -> str:
     """Qt marks code only by a font, which depends on the computer, so code goes round it under a number."""
     code: list[str] = []
 
-    def set_aside(found: re.Match[str]) -> str:
-        block, phrase = found.groups()
+    def set_aside(match: re.Match[str]) -> str:
+        block, phrase = match.groups()
         code.append(f"<code>{escape(phrase)}</code>" if phrase else f"<pre>{escape(dedent(block).rstrip())}</pre>")
         return f"⟦{len(code) - 1}⟧"
 
     body = _tidied(_rendered(CODE.sub(set_aside, markdown)))
-    body = re.sub(r"⟦(\d+)⟧", lambda found: code[int(found[1])], body)
+    body = re.sub(r"⟦(\d+)⟧", lambda match: code[int(match[1])], body)
     body = re.sub(r"<p>(<pre>[^<]*</pre>)</p>", r"\1", body)
     body = re.sub(r"<(h\d)>(.*?)</\1>", _anchored_heading, body)
     title = markdown.partition("\n")[0].lstrip("# ")

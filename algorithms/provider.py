@@ -70,10 +70,10 @@ class Provider(QgsProcessingProvider):
 def tool_classes() -> Iterator[type[Tool]]:
     """A module that fails to import costs only its own tool."""
     for group in GROUPS:
-        for found in pkgutil.iter_modules([str(PLUGIN_FOLDER / "algorithms" / group)]):
+        for listed in pkgutil.iter_modules([str(PLUGIN_FOLDER / "algorithms" / group)]):
             try:
                 # QGIS watches __import__, and not importlib, for what to forget when the plugin is updated.
-                module = __import__(f"{__package__}.{group}.{found.name}", fromlist=["__name__"])
+                module = __import__(f"{__package__}.{group}.{listed.name}", fromlist=["__name__"])
             except Exception:
                 _log(traceback.format_exc())
                 continue

@@ -38,12 +38,12 @@ def as_interval(text: str) -> Interval | None:
     text = plain_signs(text)
     if (value := as_number(text)) is not None:
         return Interval(value, value)
-    if found := BETWEEN.fullmatch(text):
-        low, high = sorted(float(end.replace(",", "")) for end in found.groups())
+    if match := BETWEEN.fullmatch(text):
+        low, high = sorted(float(end.replace(",", "")) for end in match.groups())
         return Interval(low, high)
-    if found := BEYOND.fullmatch(text):
-        value, closed = float(found[3].replace(",", "")), bool(found[2])
-        return Interval(-math.inf, value, True, closed) if found[1] == "<" else Interval(value, math.inf, closed, True)
+    if match := BEYOND.fullmatch(text):
+        value, closed = float(match[3].replace(",", "")), bool(match[2])
+        return Interval(-math.inf, value, True, closed) if match[1] == "<" else Interval(value, math.inf, closed, True)
     return None
 
 

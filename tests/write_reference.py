@@ -4,6 +4,7 @@ import re
 
 from support import ROOT, start_qgis
 
+from prospectivity.algorithms.parameters import RASTER
 from prospectivity.algorithms.run import SCHEDULER
 from prospectivity.algorithms.tool import GROUPS, Tool
 
@@ -58,6 +59,10 @@ def section(tool):
 def takes(definition):
     kind, default = definition.type(), definition.defaultValue()
     text = ", ".join(definition.options()) if kind == "enum" else KINDS.get(kind, kind)
+    if kind == "multilayer" and definition.layerType() == RASTER:
+        text = "rasters"
+    if isinstance(default, list):
+        default = ", ".join(default)
     if kind == "enum" and isinstance(default, int):
         default = definition.options()[default]
     if default not in (None, "") and not definition.isDestination():

@@ -77,16 +77,22 @@ def _variogram_inputs() -> Iterator[Any]:
     model = (
         "auto fits both and keeps the one with the lower leave-one-out error. For your own variogram it is spherical."
     )
-    own = "For your own variogram; empty fits one."
+    your_variogram = "For your own variogram; empty fits one."
     yield p.choice("VARIOGRAM", "Variogram model", model, VARIOGRAMS)
     yield p.switch(
         "ANISOTROPY", "Fit anisotropy", "Lets the fitted range be longer along one direction, such as strike."
     )
-    yield p.number("NUGGET", "Nugget", f"{own} In the squared unit of the assays, or of their logarithms.", None, 0)
-    yield p.number("SILL", "Sill above the nugget", own, None, 0)
-    yield p.number("RANGE", "Range (m)", f"{own} Where the sill is reached, or 95 % of it if exponential.", None, 0)
-    yield p.number("AZIMUTH", "Azimuth of the range (degrees)", f"{own} Clockwise from true north.", None, 0, 360)
-    yield p.number("RATIO", "Ratio of the range to that across it", own, None, 1)
+    yield p.number(
+        "NUGGET", "Nugget", f"{your_variogram} In the squared unit of the assays, or of their logarithms.", None, 0
+    )
+    yield p.number("SILL", "Sill above the nugget", your_variogram, None, 0)
+    yield p.number(
+        "RANGE", "Range (m)", f"{your_variogram} Where the sill is reached, or 95 % of it if exponential.", None, 0
+    )
+    yield p.number(
+        "AZIMUTH", "Azimuth of the range (degrees)", f"{your_variogram} Clockwise from true north.", None, 0, 360
+    )
+    yield p.number("RATIO", "Ratio of the range to that across it", your_variogram, None, 1)
 
 
 def _read_variogram(run: Run) -> Variogram | str:

@@ -62,8 +62,8 @@ class ClassList:
             start = stop + 1
 
     def _resolve(self, item: str) -> list[int]:
-        if found := self._single(item):
-            return found
+        if indices := self._single(item):
+            return indices
         if span := SPAN.fullmatch(plain_signs(item)):
             ends = [end for end in span.groups() if end]
             if all(as_number(end) in self._edges for end in ends):

@@ -67,8 +67,10 @@ def class_beliefs(opinions: Sequence[Opinion], classes: Classes, finder: ClassLi
 def range_beliefs(name: str, opinions: Sequence[Opinion], dtype: np.dtype) -> LayerBeliefs:
     """'0–500' includes both its ends, but leaves an end to a range that stops there, or that says '≥ 500'."""
     intervals = [_interval(name, opinion.ground, dtype) for opinion in opinions]
-    stops = {found.high for found in intervals if found.with_high}
-    claimed = {found.low for found in intervals if found.with_low and found.high in (found.low, math.inf)}
+    stops = {interval.high for interval in intervals if interval.with_high}
+    claimed = {
+        interval.low for interval in intervals if interval.with_low and interval.high in (interval.low, math.inf)
+    }
     bounds = []
     for low, high, with_low, with_high in intervals:
         if -math.inf < low < high < math.inf:
@@ -82,11 +84,11 @@ def range_beliefs(name: str, opinions: Sequence[Opinion], dtype: np.dtype) -> La
 
 
 def _interval(name: str, text: str, dtype: np.dtype) -> Interval:
-    found = as_interval(text)
-    if found is None:
+    interval = as_interval(text)
+    if interval is None:
         raise InputError(f"'{text}' is no range of '{name}'. Write it without units, as in 0-500, <500 or >=2000.")
-    low, high = as_stored([found.low, found.high], dtype).tolist()
-    return found._replace(low=low, high=high)
+    low, high = as_stored([interval.low, interval.high], dtype).tolist()
+    return interval._replace(low=low, high=high)
 
 
 def _beliefs(name: str, binning: Binning, opinions: Sequence[Opinion], covered: Sequence[list[int]]) -> LayerBeliefs:

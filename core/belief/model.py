@@ -96,7 +96,7 @@ class BeliefModel(BinnedModel):
         return tables
 
     def contributions(self, batch: Batch) -> np.ndarray:
-        return np.array([layer.by_code.bel[own] for layer, own in zip(self.layers, encode(self.binnings, batch))])
+        return np.array([layer.by_code.bel[codes] for layer, codes in zip(self.layers, encode(self.binnings, batch))])
 
     def to_json(self) -> dict[str, Any]:
         layers = [layer.to_json() for layer in self.layers]

@@ -103,13 +103,15 @@ class _Buckets:
         self.shift = max((high - low).bit_length() - TABLE_BITS, 2 if self.is_float else 0)
         self.first = int(self._buckets(edges[:1])[0]) - 1
 
-        own = self._buckets(edges) - self.first
+        edge_buckets = self._buckets(edges) - self.first
         with np.errstate(over="ignore", under="ignore"):
             just_above = np.nextafter(edges, edges.dtype.type(np.inf)) if self.is_float else edges + 1
-        self.passed = np.searchsorted(own, np.arange(own[-1] + 2)).astype(np.min_scalar_type(len(edges) + 1))
+        self.passed = np.searchsorted(edge_buckets, np.arange(edge_buckets[-1] + 2)).astype(
+            np.min_scalar_type(len(edges) + 1)
+        )
         self.table = outcomes[self.passed]
         self.unsure = np.iinfo(outcomes.dtype).max
-        split = own[self._buckets(just_above) - self.first == own]
+        split = edge_buckets[self._buckets(just_above) - self.first == edge_buckets]
         self.table[split] = self.unsure
         self.exact = not split.size
 

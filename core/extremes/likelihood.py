@@ -56,7 +56,7 @@ def _maximise_block(amounts: np.ndarray, censored: np.ndarray, start: float | No
 
 def _climb(reduced: np.ndarray, censored: np.ndarray, t: np.ndarray) -> np.ndarray:
     """Newton's method on the profile, kept inside a bracket. NaN where it runs off without finding a maximum."""
-    found = np.full(len(t), np.nan)
+    roots = np.full(len(t), np.nan)
     rows = np.arange(len(t))
     low, high = (np.full(len(t), end) for end in _SEARCH_RANGE)
     for _ in range(_MOST_STEPS):
@@ -65,14 +65,14 @@ def _climb(reduced: np.ndarray, censored: np.ndarray, t: np.ndarray) -> np.ndarr
         step = np.where(curvature < 0, -slope / curvature, np.sign(slope) * _LONGEST_STEP)
         target = t + np.clip(step, -_LONGEST_STEP, _LONGEST_STEP)
         arrived = np.abs(step) < _TOLERANCE
-        found[rows[arrived]] = target[arrived]
+        roots[rows[arrived]] = target[arrived]
         t = np.where((low < target) & (target < high), target, (low + high) / 2)
         going = ~arrived & (high - low > _TOLERANCE / 10)
         if not going.any():
             break
         if not going.all():
             rows, t, low, high, reduced, censored = (part[going] for part in (rows, t, low, high, reduced, censored))
-    return found
+    return roots
 
 
 def _theta(t: np.ndarray) -> np.ndarray:

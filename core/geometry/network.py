@@ -101,14 +101,14 @@ def _cuts(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Segments, and the places at which the other of their pair cuts them."""
     crossing = np.full(len(first), crossings)
-    for own, other in ((first, second), (second, first)):
-        tips, step = np.stack([start[other], end[other]]), end[own] - start[own]
+    for cut, other in ((first, second), (second, first)):
+        tips, step = np.stack([start[other], end[other]]), end[cut] - start[cut]
         length = np.abs(step)
-        turned = (tips - start[own]) * (step.conj() / length)
+        turned = (tips - start[cut]) * (step.conj() / length)
         along, aside = turned.real, turned.imag
         in_line = np.abs(aside) <= tolerance
-        touching = in_line & (along > 0) & (along < length) & (tips != end[own])
-        yield own[np.nonzero(touching)[1]], tips[touching]
+        touching = in_line & (along > 0) & (along < length) & (tips != end[cut])
+        yield cut[np.nonzero(touching)[1]], tips[touching]
         crossing &= (aside[0] * aside[1] < 0) & ~in_line.any(axis=0)
     tips, aside = tips[:, crossing], aside[:, crossing]
     place = tips[0] + (tips[1] - tips[0]) * (aside[0] / (aside[0] - aside[1]))

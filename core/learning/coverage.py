@@ -58,15 +58,15 @@ def total_coverage(tiles: Iterable[Sequence[Coverage]]) -> list[Coverage]:
 
 
 def _cover(names: Sequence[str], familiar: Sequence[Classes | Range | None], batch: Batch) -> list[Coverage]:
-    found = []
+    coverages = []
     for name, known, cells in zip(names, familiar, batch.layers):
         strange, unseen = _unfamiliar(known, cells), np.empty(0)
         if strange is not None and isinstance(known, Classes):
             unseen = distinct_values(cells.take(strange))
             check_classes(name, unseen)
         missing, unfamiliar = (area_where(chosen, batch.weights) for chosen in (cells.missing, strange))
-        found.append(Coverage(name, batch.total_area(), missing, unfamiliar, unseen))
-    return found
+        coverages.append(Coverage(name, batch.total_area(), missing, unfamiliar, unseen))
+    return coverages
 
 
 def _unfamiliar(known: Classes | Range | None, cells: Cells) -> np.ndarray | None:

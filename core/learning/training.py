@@ -92,12 +92,12 @@ class Training:
 
     @property
     def area(self) -> float:
-        """N, in unit cells."""
+        """The training area in unit cells, which the equations call N."""
         return self.cells * self.units_per_cell
 
     @property
     def deposit_count(self) -> int:
-        """n."""
+        """The deposits in the training area, which the equations call n."""
         return self.deposits.size
 
     def distribution(self, layer: int) -> Distribution:
@@ -123,8 +123,8 @@ class Training:
         sizes = code_counts(binnings)
         if len(_conditions(binnings, self.sample).area) > limit:
             return None
-        found = merge_conditions(self.scan(partial(_conditions, binnings)), sizes, limit)
-        return None if found is None else Conditions(found.codes, found.area * self.units_per_cell)
+        merged = merge_conditions(self.scan(partial(_conditions, binnings)), sizes, limit)
+        return None if merged is None else Conditions(merged.codes, merged.area * self.units_per_cell)
 
 
 def code_counts(binnings: Sequence[Binning]) -> list[int]:

@@ -52,14 +52,14 @@ def footprint(band: Band) -> RasterMask:
 
 
 def _is_yes_or_no(job: Job, band: Band) -> bool:
-    found: set[float] = set()
+    seen: set[float] = set()
     for window in Grid(0, 0, 1, 1, band.width, band.height).tiles(*job.tile_shape(band.width, [band])):
         job.check()
         known = band.read(window).known()
         release_cache()
         if known.size:
             low, high = known.min(), known.max()
-            found |= {low, high, *known[(known != low) & (known != high)][:1]}
-        if len(found) > 2:
+            seen |= {low, high, *known[(known != low) & (known != high)][:1]}
+        if len(seen) > 2:
             return False
-    return len(found) == 2 and 0 in found
+    return len(seen) == 2 and 0 in seen

@@ -63,7 +63,9 @@ def working_grid(bands: Sequence[Band], area: Area | None = None, deposits: Poin
     lattice = _with_some_crs(_finest(setting), bands)
     if area is not None:
         return lattice.covering(lattice.beside(area.polygons().in_crs(lattice.crs).bounds))
-    bounds = np.array([lattice.beside(own) for band in setting if (own := band.grid.bounds_in(lattice.crs))])
+    bounds = np.array(
+        [lattice.beside(band_bounds) for band in setting if (band_bounds := band.grid.bounds_in(lattice.crs))]
+    )
     (left, bottom), (right, top) = bounds[:, :2].min(axis=0).tolist(), bounds[:, 2:].max(axis=0).tolist()
     if right - left > lattice.units.turn > 0:  # world grids that begin at different meridians
         left, right = lattice.left, lattice.left + lattice.units.turn

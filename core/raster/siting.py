@@ -58,7 +58,7 @@ def _suits(stack: Stack, in_training: bool, cells: np.ndarray) -> np.ndarray:
 
 
 def _nearest_cells(
-    suits: Callable[[np.ndarray], np.ndarray], places: np.ndarray, own: np.ndarray, occupied: np.ndarray
+    suits: Callable[[np.ndarray], np.ndarray], places: np.ndarray, home: np.ndarray, occupied: np.ndarray
 ) -> np.ndarray:
     """Deposits that shared a cell stay together. Others take a free cell if one is about as near, to stay apart."""
     steps = np.indices((2 * RIM_REACH + 1,) * 2).reshape(2, -1).T - RIM_REACH
@@ -66,7 +66,7 @@ def _nearest_cells(
     candidates = origins[:, None] + steps
     distances = np.linalg.norm(candidates + 0.5 - places[first, None], axis=2)
     distances[~suits(candidates.reshape(-1, 2)).reshape(distances.shape)] = np.inf
-    taken, chosen = set(map(tuple, occupied.tolist())), own[first]
+    taken, chosen = set(map(tuple, occupied.tolist())), home[first]
     for index in np.flatnonzero(np.isfinite(distances).any(axis=1)).tolist():
         nearest_first = np.argsort(distances[index], kind="stable")
         about_as_near = nearest_first[distances[index, nearest_first] <= distances[index].min() + 1]

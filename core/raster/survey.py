@@ -111,27 +111,29 @@ def survey_stack(
         raise InputError(f"The unit area is {unit_km2} km², but must be above 0. Leave it empty for one raster cell.")
     places = grid.cells_at(np.empty((0, 2))) if deposits is None else deposit_cells(stack, deposits)
     wanted = min(SAMPLE_CELLS, SAMPLE_VALUES // len(stack.layers))
-    found = _survey(job, stack, places, math.ceil(grid.width * grid.height / wanted))
-    if not found.study:
+    findings = _survey(job, stack, places, math.ceil(grid.width * grid.height / wanted))
+    if not findings.study:
         raise InputError(
             "The study area holds no cells with evidence. Check that it overlaps the rasters, and its CRS."
         )
-    if not found.training:
+    if not findings.training:
         raise InputError("The training area holds no cells of the study area. Check that they overlap, and its CRS.")
-    sample = _full_sample(job, stack, found, wanted)
+    sample = _full_sample(job, stack, findings, wanted)
 
     layers = []
-    for evidence, values, (low, high), gaps in zip(stack.layers, found.classes, found.ranges.tolist(), found.gaps):
+    for evidence, values, (low, high), gaps in zip(
+        stack.layers, findings.classes, findings.ranges.tolist(), findings.gaps
+    ):
         if math.isnan(low):
             job.warn(f"'{evidence.name}' has no data in the training area. Check its extent, CRS and nodata value.")
         classes = Classes(values, evidence.band.class_names) if evidence.categorical else None
-        missing = float(gaps) / found.study, float(gaps) * grid.cell_km2
+        missing = float(gaps) / findings.study, float(gaps) * grid.cell_km2
         layers.append(Layer(evidence.name, classes, low, high, *missing, ranges_of(evidence.band, classes)))
-    if np.isnan(found.ranges).all():
+    if np.isnan(findings.ranges).all():
         raise InputError("No layer has data in the training area. Check their extent, CRS and nodata value.")
 
-    used = _one_per_unit_cell(found.deposits, grid, unit_km2) if one_per_cell else found.deposits
-    outside, merged = len(places[0]) - len(found.deposits.rows), len(found.deposits.rows) - len(used.rows)
+    used = _one_per_unit_cell(findings.deposits, grid, unit_km2) if one_per_cell else findings.deposits
+    outside, merged = len(places[0]) - len(findings.deposits.rows), len(findings.deposits.rows) - len(used.rows)
     if deposits is not None:
         _account_for(job, deposits, grid, used, outside, merged)
     used = used._replace(batch=Batch(used.batch.layers))
@@ -139,12 +141,12 @@ def survey_stack(
     if deposits is not None and deposits.weights is not None:
         side = math.sqrt(unit_km2 / grid.cell_km2) if one_per_cell else 1
         weights = _pooled_weights(used, places, deposits.weights, side)
-    histograms = {name: areas for name, areas in zip(stack.names, found.histograms) if areas is not None}
-    areas, ground = (found.study, found.training, unit_km2), ground_of(job, stack)
+    histograms = {name: areas for name, areas in zip(stack.names, findings.histograms) if areas is not None}
+    areas, ground = (findings.study, findings.training, unit_km2), ground_of(job, stack)
     return Survey(stack, layers, sample, used, *areas, outside, merged, ground, weights, histograms)
 
 
-def _full_sample(job: Job, stack: Stack, found: _Findings, wanted: int) -> Sites:
+def _full_sample(job: Job, stack: Stack, findings: _Findings, wanted: int) -> Sites:
     """The first sample strode over the whole grid, and may have all but missed a small study or training area."""
 
     def is_thin(count: int, cells: float) -> bool:
@@ -154,13 +156,13 @@ def _full_sample(job: Job, stack: Stack, found: _Findings, wanted: int) -> Sites
         task = partial(_sample_tile, stack, math.ceil(cells / wanted), only_training)
         return Sites.join(list(job.map(task, job.tiles(stack.grid, stack.sources))))
 
-    sample = found.sample
-    if is_thin(len(sample.rows), found.study):
-        sample = sampled(found.study, only_training=False)
-    if stack.training_area is None or not is_thin(sample.in_training.sum(), found.training):
-        return _standing_for(sample, found.study)
-    elsewhere = _standing_for(sample.take(~sample.in_training), found.study - found.training)
-    return Sites.join([_standing_for(sampled(found.training, only_training=True), found.training), elsewhere])
+    sample = findings.sample
+    if is_thin(len(sample.rows), findings.study):
+        sample = sampled(findings.study, only_training=False)
+    if stack.training_area is None or not is_thin(sample.in_training.sum(), findings.training):
+        return _standing_for(sample, findings.study)
+    elsewhere = _standing_for(sample.take(~sample.in_training), findings.study - findings.training)
+    return Sites.join([_standing_for(sampled(findings.training, only_training=True), findings.training), elsewhere])
 
 
 def _standing_for(sample: Sites, cells: float) -> Sites:

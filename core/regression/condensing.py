@@ -30,7 +30,12 @@ def condensed_if_classed(training: Training) -> Training:
 
 def examples(binnings: Sequence[Binning], codes: Sequence[np.ndarray]) -> Batch:
     """Cells that have these codes."""
-    return Batch([Cells(_values(binning).take(own), own == binning.size) for binning, own in zip(binnings, codes)])
+    return Batch(
+        [
+            Cells(_values(binning).take(layer_codes), layer_codes == binning.size)
+            for binning, layer_codes in zip(binnings, codes)
+        ]
+    )
 
 
 def _values(binning: Binning) -> np.ndarray:

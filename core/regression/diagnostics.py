@@ -52,19 +52,21 @@ def chi_square_p(statistic: float, degrees: int) -> float:
     return float(chdtrc(degrees, max(statistic, 0)))
 
 
-def inflations(found: Regression) -> dict[str, float]:
+def inflations(regression: Regression) -> dict[str, float]:
     """Each fitted layer's generalised variance inflation factor, per coefficient: 1 if it is unlike all others."""
-    hessian, covariance = found.minimum.hessian, np.linalg.inv(found.minimum.hessian)
+    hessian, covariance = regression.minimum.hessian, np.linalg.inv(regression.minimum.hessian)
     alone = hessian - np.outer(hessian[0], hessian[0]) / hessian[0, 0]
     return {
-        name: math.exp(sum(np.linalg.slogdet(m[np.ix_(own, own)])[1] for m in (alone, covariance)) / own.sum())
-        for name, own in _fitted_layers(found).items()
+        name: math.exp(
+            sum(np.linalg.slogdet(m[np.ix_(in_layer, in_layer)])[1] for m in (alone, covariance)) / in_layer.sum()
+        )
+        for name, in_layer in _fitted_layers(regression).items()
     }
 
 
-def collinearity(found: Regression) -> list[str]:
+def collinearity(regression: Regression) -> list[str]:
     """A warning if layers overlap too much for their coefficients to be read one by one."""
-    names = [f"'{name}'" for name, inflation in inflations(found).items() if inflation > HIGH_INFLATION]
+    names = [f"'{name}'" for name, inflation in inflations(regression).items() if inflation > HIGH_INFLATION]
     text = (
         f"Collinearity: other layers say much the same as {listed(names)}, so do not read the size or sign of these "
         "coefficients one by one. The map is not harmed by it."
@@ -72,42 +74,45 @@ def collinearity(found: Regression) -> list[str]:
     return [text] if names else []
 
 
-def compare_with_wofe(found: Regression, wofe: WofeFit) -> Deviances:
+def compare_with_wofe(regression: Regression, wofe: WofeFit) -> Deviances:
     """On the regression's own cells, in two passes."""
-    training = found.likelihood.training
+    training = regression.likelihood.training
     plain = Likelihood(training, Design([weighted_term(layer) for layer in wofe.layers]))
     unchanged = np.array([wofe.model.prior_logit, *[1.0] * len(wofe.layers)])
     wofe_deviance, null_deviance = plain.deviances([unchanged, unchanged * (np.arange(len(unchanged)) == 0)])
-    deviance = found.likelihood.deviances([found.effects])[0]
-    return Deviances(deviance, len(found.free.layer), wofe_deviance, null_deviance)
+    deviance = regression.likelihood.deviances([regression.effects])[0]
+    return Deviances(deviance, len(regression.free.layer), wofe_deviance, null_deviance)
 
 
-def layer_parts(found: Regression) -> list[LayerPart]:
+def layer_parts(regression: Regression) -> list[LayerPart]:
     """Likelihood-ratio tests, largest gain first. Wald's statistic stands in beyond `MOST_REFITS` layers."""
-    layers, inflation = _fitted_layers(found), inflations(found)
-    point, covariance = found.minimum.point, np.linalg.inv(found.minimum.hessian)
+    layers, inflation = _fitted_layers(regression), inflations(regression)
+    point, covariance = regression.minimum.point, np.linalg.inv(regression.minimum.hessian)
     gains = {
-        name: point[own] @ np.linalg.solve(covariance[np.ix_(own, own)], point[own]) for name, own in layers.items()
+        name: point[in_layer] @ np.linalg.solve(covariance[np.ix_(in_layer, in_layer)], point[in_layer])
+        for name, in_layer in layers.items()
     }
     if len(layers) <= MOST_REFITS:
-        refits = dict(_refits(found))
-        full, *reduced = found.likelihood.deviances([found.effects, *refits.values()])
+        refits = dict(_refits(regression))
+        full, *reduced = regression.likelihood.deviances([regression.effects, *refits.values()])
         gains.update({name: max(deviance - full, 0) for name, deviance in zip(refits, reduced)})
     parts = [
-        LayerPart(name, int(own.sum()), gains[name], chi_square_p(gains[name], int(own.sum())), inflation[name])
-        for name, own in layers.items()
+        LayerPart(
+            name, int(in_layer.sum()), gains[name], chi_square_p(gains[name], int(in_layer.sum())), inflation[name]
+        )
+        for name, in_layer in layers.items()
     ]
     return sorted(parts, key=lambda part: -part.gain)
 
 
-def _refits(found: Regression) -> Iterator[tuple[str, np.ndarray]]:
+def _refits(regression: Regression) -> Iterator[tuple[str, np.ndarray]]:
     """The effects without each layer in turn, from the sample tilted so that its own optimum is the exact one."""
-    likelihood, free, point = found.likelihood, found.free, found.minimum.point
+    likelihood, free, point = regression.likelihood, regression.free, regression.minimum.point
     sums = likelihood.guide(free)
     tilt = likelihood.loss(sums, free)(point).gradient
-    for name, own in _fitted_layers(found).items():
-        rest = free.take(~own)
-        loss = partial(_tilted, likelihood.loss(sums, rest), tilt[~own])
+    for name, in_layer in _fitted_layers(regression).items():
+        rest = free.take(~in_layer)
+        loss = partial(_tilted, likelihood.loss(sums, rest), tilt[~in_layer])
         if minimum := minimise(loss, likelihood.flat_start(rest), rest.reach, likelihood.training.deposit_count):
             yield name, rest.basis @ minimum.point
 
@@ -117,7 +122,7 @@ def _tilted(loss: Loss, tilt: np.ndarray, point: np.ndarray) -> Sums:
     return Sums(value - tilt @ point, gradient - tilt, hessian)
 
 
-def _fitted_layers(found: Regression) -> dict[str, np.ndarray]:
+def _fitted_layers(regression: Regression) -> dict[str, np.ndarray]:
     """Which coefficients are each layer's."""
-    layer, terms = found.free.layer, found.likelihood.design.terms
+    layer, terms = regression.free.layer, regression.likelihood.design.terms
     return {term.name: layer == index for index, term in enumerate(terms) if index in layer}

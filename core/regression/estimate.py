@@ -53,13 +53,13 @@ class Regression:
 
     def warnings(self) -> list[str]:
         terms = self.likelihood.design.terms
-        found = [f"'{term.name}' was left out: {why}." for term, why in zip(terms, self.left_out) if why]
+        texts = [f"'{term.name}' was left out: {why}." for term, why in zip(terms, self.left_out) if why]
         if self.separation:
-            found.append(
+            texts.append(
                 f"Separation: {self.separation}, so plain regression has no finite answer. A weak prior "
                 f"(SD {PRIOR_SD}) keeps the coefficients finite, and their tests are approximate."
             )
-        return found
+        return texts
 
 
 def estimate(training: Training, plans: Sequence[TermPlan]) -> Regression:
@@ -82,11 +82,13 @@ def estimate(training: Training, plans: Sequence[TermPlan]) -> Regression:
 
     separation = listed([plans[index].separation for index in used[1:] if plans[index].separation], 3)
     if not separation:
-        if found := attempt(free._replace(precision=0 * free.precision), independent, ""):
-            return found
+        if regression := attempt(free._replace(precision=0 * free.precision), independent, ""):
+            return regression
         free, separation = _standardised(likelihood, plans, exactly=True)[0], GENERAL_SEPARATION
-    if found := attempt(free, np.isin(free.layer, used), separation):  # the prior settles classes that others repeat
-        return found
+    if regression := attempt(
+        free, np.isin(free.layer, used), separation
+    ):  # the prior settles classes that others repeat
+        return regression
     raise InputError("The regression did not settle. Look for extreme values in the evidence, and mask them.")
 
 
@@ -121,11 +123,11 @@ def _standardised(likelihood: Likelihood, plans: Sequence[TermPlan], exactly: bo
 
     variance, scale = products.diagonal() - products[0] ** 2, np.ones(len(layer))
     for index, plan in enumerate(plans):
-        own = np.flatnonzero(layer == index)
+        in_layer = np.flatnonzero(layer == index)
         if plan.term.slots == 1:
-            scale[own] = np.sqrt(np.where(variance[own] > 0, variance[own], 1))
-        shrunk = np.eye(len(own)) if plan.class_effects is None else plan.class_effects / scale[own]
-        precision[np.ix_(own, own)] = shrunk.T @ shrunk / PRIOR_SD**2
+            scale[in_layer] = np.sqrt(np.where(variance[in_layer] > 0, variance[in_layer], 1))
+        shrunk = np.eye(len(in_layer)) if plan.class_effects is None else plan.class_effects / scale[in_layer]
+        precision[np.ix_(in_layer, in_layer)] = shrunk.T @ shrunk / PRIOR_SD**2
     reach = np.array([1, *(plan.span for plan in plans)])[layer + 1] / scale
     return Coefficients(basis / scale, precision, reach, layer), products / np.outer(scale, scale)
 

@@ -147,8 +147,8 @@ def _complete_cells(training: Training) -> Training:
     if not deposits.size:
         gaps = [
             f"'{layer.name}'"
-            for layer, own in zip(training.layers, training.deposits.layers)
-            if not own.present().all()
+            for layer, at_deposits in zip(training.layers, training.deposits.layers)
+            if not at_deposits.present().all()
         ]
         raise InputError(
             f"No deposit has data in every layer, so drop_cells leaves none. The gaps are in {listed(gaps)}. "

@@ -127,7 +127,7 @@ class ModifiedModel(RegressionModel, BinnedModel):
 
 def complete(classes: Sequence[Classes | None], batch: Batch) -> np.ndarray:
     """The cells that have every layer, in a known class if it has classes."""
-    found = np.ones(batch.size, bool)
+    has_all = np.ones(batch.size, bool)
     for known, cells in zip(classes, batch.layers):
-        found &= cells.present() if known is None else known.codes(cells) < known.size
-    return found
+        has_all &= cells.present() if known is None else known.codes(cells) < known.size
+    return has_all

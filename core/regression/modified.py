@@ -57,8 +57,10 @@ def fit_modified(training: Training, settings: Settings | None = None) -> Modifi
     terms = [weighted_term(layer) for layer in original.layers]
     if any(layer.classes is None for layer in training.layers):
         training = condensed(training, original.model.binnings)
-    found = estimate(training, list(map(_plan, terms, original.layers, training.deposits.layers)))
-    return ModifiedFit(ModifiedModel(terms, found.effects, found.covariance, training.unit_km2), found, original)
+    regression = estimate(training, list(map(_plan, terms, original.layers, training.deposits.layers)))
+    return ModifiedFit(
+        ModifiedModel(terms, regression.effects, regression.covariance, training.unit_km2), regression, original
+    )
 
 
 def _plan(term: Weighted, layer: LayerFit, at_deposits: Cells) -> TermPlan:

@@ -27,20 +27,20 @@ LARGEST_EXPONENT = 700
 
 def logistic_table(fit: LogisticFit) -> list[Row]:
     """The intercept, then each layer in its own units. The intercept is at 0 and in the reference classes."""
-    model, found = fit.model, fit.estimate
+    model, regression = fit.model, fit.estimate
     origin = np.eye(1, model.design.size)[0]
     rows: list[Row] = []
     for index, (term, slots, counts) in enumerate(zip(model.design.terms, model.design.slots, fit.counts)):
-        if found.left_out[index]:
-            rows.append({"layer": term.name, "note": f"left out: {found.left_out[index]}"})
+        if regression.left_out[index]:
+            rows.append({"layer": term.name, "note": f"left out: {regression.left_out[index]}"})
         elif isinstance(term, Classed):
             origin[slots.start + reference_class(counts)] = 1
-            rows += _class_rows(model, term, slots, counts, found.redundant[index])
+            rows += _class_rows(model, term, slots, counts, regression.redundant[index])
         elif isinstance(term, Measured):
             origin[slots] = -term.centre
-            spread = 1 / float(found.free.basis[slots.start].max())
+            spread = 1 / float(regression.free.basis[slots.start].max())
             rows.append(_slope_row(model, term, slots, counts, spread))
-    note = WITH_PRIOR if found.separation else ""
+    note = WITH_PRIOR if regression.separation else ""
     return [{"layer": INTERCEPT, **_tested(model, slice(None), origin), "note": note}, *rows]
 
 
@@ -105,13 +105,13 @@ def modified_table(fit: ModifiedFit) -> list[Row]:
     """The table of weights of evidence, with the modified weights beside the original ones, and then the intercept."""
     intercept, *coefficients = modified_coefficients(fit)
     rows = []
-    for layer, own in zip(fit.original.layers, coefficients):
-        factor, error = own["coefficient"], own.get("std_error", 0.0)
+    for layer, coefficient in zip(fit.original.layers, coefficients):
+        factor, error = coefficient["coefficient"], coefficient.get("std_error", 0.0)
         for row in layer.rows(fit.model.unit_km2):
             if "weight" in row:
                 row |= {"coefficient": factor, "s_coefficient": error}
                 row |= {"modified_weight": factor * row["weight"], "s_modified_weight": error * abs(row["weight"])}
-                row["note"] = "; ".join(filter(None, [row["note"], "" if layer.note else own["note"]]))
+                row["note"] = "; ".join(filter(None, [row["note"], "" if layer.note else coefficient["note"]]))
             rows.append(row)
     return [*rows, {**intercept, "s_coefficient": intercept["std_error"], "kind": "intercept"}]
 

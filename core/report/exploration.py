@@ -42,22 +42,22 @@ def _verdict(result: Exploration) -> list[str | Caution]:
     skill = result.test.skill
     if skill is None:
         return [Caution(f"This map could not be tested. {result.test.folds.describe()}")]
-    found = f"half of the hidden deposits lay in the best {percent(skill.search_area, 2)} of the ground"
+    finding = f"half of the hidden deposits lay in the best {percent(skill.search_area, 2)} of the ground"
     if not beats_chance(skill) and skill.search_area < PROMISING:
         return [
             Caution(
                 "This evidence is not shown to predict the deposits better than chance. Don't drill on it alone: with "
-                f"whole camps hidden from the map, {found}, but with so few camps that may be luck."
+                f"whole camps hidden from the map, {finding}, but with so few camps that may be luck."
             )
         ]
     if not beats_chance(skill):
         return [
             Caution(
                 "This evidence predicts the deposits no better than chance, as far as a test can tell. Don't drill on "
-                f"it alone: with whole camps hidden from the map, {found}, and chance needs about 50 %."
+                f"it alone: with whole camps hidden from the map, {finding}, and chance needs about 50 %."
             )
         ]
-    verdict = f"When the map was made with whole camps hidden from it, {found}. By chance it would take 50 %."
+    verdict = f"When the map was made with whole camps hidden from it, {finding}. By chance it would take 50 %."
     if skill.permissive_auc < WEAK_AUC:
         return [verdict, Caution("The map finds the right belts, but says little of where to look within them.")]
     if math.isfinite(skill.permissive_auc):

@@ -61,7 +61,7 @@ def add_comparison(report: Report, name: str, comparison: Deviances, nested: boo
         text,
         Table(
             ["Model", "Deviance (−2 ln L)", "Explained"],
-            [[model, number(own, 6), percent(1 - own / null)] for model, own in models.items()],
+            [[model, number(left, 6), percent(1 - left / null)] for model, left in models.items()],
         ),
         f"With {counted(comparison.coefficients, 'coefficient')}, the AIC is {number(comparison.aic, 6)}.",
     ]

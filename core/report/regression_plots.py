@@ -32,7 +32,7 @@ def _draw_coefficients(rows: Sequence[Row], neutral: float, x_label: str, figure
         np.array([row[key] * row.get("std_dev", 1) for row in rows]) for key in ("coefficient", "std_error")
     )
     axes.hlines(range(len(rows)), value - 1.96 * error, value + 1.96 * error, color=GREY)
-    axes.scatter(value, range(len(rows)), color=[RED if own > 0 else BLUE for own in value], zorder=3)
+    axes.scatter(value, range(len(rows)), color=[RED if effect > 0 else BLUE for effect in value], zorder=3)
     axes.axvline(neutral, color=GREY, linestyle="--", linewidth=0.8)
     axes.axvline(0, color="black", linewidth=0.8)
     _name_rows(

@@ -40,10 +40,10 @@ def _skill(result: TargetList) -> list[str | Caution]:
     skill = result.skill
     if skill is None:
         return [Caution("This map is not tested here, and targets are only as good as their map. Validate it first.")]
-    found = f"half of the hidden deposits lay in the best {percent(skill.search_area, 2)} of the ground"
+    finding = f"half of the hidden deposits lay in the best {percent(skill.search_area, 2)} of the ground"
     if not skill.interval()[0] > 0.5:
-        return [Caution(f"The map is not shown to beat chance: with whole camps hidden from it, {found}.")]
-    return [f"When the map was made with whole camps hidden from it, {found}. By chance it would take 50 %."]
+        return [Caution(f"The map is not shown to beat chance: with whole camps hidden from it, {finding}.")]
+    return [f"When the map was made with whole camps hidden from it, {finding}. By chance it would take 50 %."]
 
 
 def _summary(result: TargetList) -> str:

@@ -66,8 +66,8 @@ def _round_the_file(job: Job, band: Band) -> tuple[str, Path, str] | None:
         return "", Path(source).resolve(), ""
     in_archive = BEHIND_ARCHIVE.fullmatch(source)
     for file in [in_archive[2]] if in_archive else band.file.members():
-        before, found, after = source.partition(file)
-        if found and LOCAL_PREFIX.fullmatch(before) and os.path.isfile(file):  # noqa: PTH113
+        before, matched, after = source.partition(file)
+        if matched and LOCAL_PREFIX.fullmatch(before) and os.path.isfile(file):  # noqa: PTH113
             return before, job.files.final(Path(file).resolve()), after
     return None
 

@@ -22,8 +22,8 @@ def direction(layer: Layer, deposits: Cells, cells: Cells, areas: np.ndarray) ->
         return "none"
     if layer.classes is not None:
         at_deposits, on_ground = Cells(deposits.known()), Cells(cells.known())
-        found, ground = layer.classes.tally(at_deposits), layer.classes.tally(on_ground, areas)
-        excess, labels = found / found.sum() - ground / ground.sum(), layer.classes.labels()
+        hosted, ground = layer.classes.tally(at_deposits), layer.classes.tally(on_ground, areas)
+        excess, labels = hosted / hosted.sum() - ground / ground.sum(), layer.classes.labels()
         best = [code for code in np.argsort(-excess)[:CLASSES_TO_NAME] if excess[code] > max(excess.max() / 4, 1e-9)]
         return listed([labels[code] for code in best]) or "none"
     values = SortedScores(cells.known())

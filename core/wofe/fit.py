@@ -115,7 +115,9 @@ def fit_wofe(training: Training, settings: Settings | None = None) -> WofeFit:
         layer.classes or Candidates(layer, training.distribution(index)) for index, layer in enumerate(training.layers)
     ]
     counted = training.count([plan.binning if isinstance(plan, Candidates) else plan for plan in plans])
-    fits = [_fit_layer(layer.name, plan, own, settings) for layer, plan, own in zip(training.layers, plans, counted)]
+    fits = [
+        _fit_layer(layer.name, plan, counts, settings) for layer, plan, counts in zip(training.layers, plans, counted)
+    ]
     model = WofeModel([fit.weights for fit in fits], training.area, training.deposit_count, training.unit_km2)
     return WofeFit(model, fits, settings)
 
@@ -136,8 +138,8 @@ def _fit_classes(name: str, classes: Classes, counts: Counts, settings: Settings
     if settings.weighting == "graded":
         weight, variance = graded_weights(group_area, group_deposits, None)
     else:
-        found = class_contrasts(group_area, group_deposits)
-        weight, variance = found.w_plus, found.s_w_plus**2
+        contrasts = class_contrasts(group_area, group_deposits)
+        weight, variance = contrasts.w_plus, contrasts.s_w_plus**2
     pooled = frozenset(np.flatnonzero(weak).tolist())
     return LayerFit(_weights(name, classes, counts, weight[group], variance[group]), counts, _doubt(counts), pooled)
 
@@ -166,9 +168,9 @@ def _fit_cutoff(name: str, cumulative: Cumulative, fine_counts: Counts, settings
             for inside, (known, missing) in zip((patterns.area, patterns.deposits), whole)
         )
     )
-    found = class_contrasts(counts.area[:-1], counts.deposits[:-1])
+    contrasts = class_contrasts(counts.area[:-1], counts.deposits[:-1])
     ranges = Ranges(cutoff if ascending else just_below(cutoff))
-    weights = _weights(name, ranges, counts, found.w_plus, found.s_w_plus**2)
+    weights = _weights(name, ranges, counts, contrasts.w_plus, contrasts.s_w_plus**2)
     return LayerFit(weights, counts, cumulative=cumulative, chosen=chosen)
 
 

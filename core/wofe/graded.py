@@ -35,11 +35,11 @@ def graded_weights(area: np.ndarray, deposits: np.ndarray, bandwidth: float | No
     K is a Gaussian kernel on area ranks, or the identity where `bandwidth` is None.
     """
     by_chance = expected_by_chance(area, deposits, area.sum(), deposits.sum())
-    found = spread = deposits
+    observed = spread = deposits
     if bandwidth is not None:
         kernel = _kernel(area, bandwidth)
-        found, by_chance, spread = kernel @ deposits, kernel @ by_chance, kernel**2 @ deposits
-    return np.log((found + 1) / (by_chance + 1)), (spread + 1) / (found + 1) ** 2
+        observed, by_chance, spread = kernel @ deposits, kernel @ by_chance, kernel**2 @ deposits
+    return np.log((observed + 1) / (by_chance + 1)), (spread + 1) / (observed + 1) ** 2
 
 
 def choose_bandwidth(area: np.ndarray, deposits: np.ndarray) -> float:

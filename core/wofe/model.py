@@ -141,7 +141,7 @@ class WofeModel(BinnedModel):
 
     def contributions(self, batch: Batch) -> np.ndarray:
         codes = encode(self.binnings, batch)
-        return np.array([layer.weight_by_code[own] for layer, own in zip(self.layers, codes)])
+        return np.array([layer.weight_by_code[layer_codes] for layer, layer_codes in zip(self.layers, codes)])
 
     def to_json(self) -> dict[str, Any]:
         layers = [layer.to_json() for layer in self.layers]

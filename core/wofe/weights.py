@@ -65,11 +65,11 @@ def contrasts(area: np.ndarray, deposits: np.ndarray, layer_area: float, layer_d
 
     def weight(a: np.ndarray, d: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         by_chance = expected_by_chance(a, d, layer_area, layer_deposits)
-        found = np.maximum(d, HALF)
+        observed = np.maximum(d, HALF)
         undefined = np.where(a > layer_area * 1e-13, 0, np.nan)
         return (
-            np.log(found / np.where(d > 0, by_chance, by_chance + HALF)) + undefined,
-            np.sqrt(1 / found + 1 / np.maximum(a - d, HALF)) + undefined,
+            np.log(observed / np.where(d > 0, by_chance, by_chance + HALF)) + undefined,
+            np.sqrt(1 / observed + 1 / np.maximum(a - d, HALF)) + undefined,
         )
 
     inside, outside = weight(area, deposits), weight(layer_area - area, layer_deposits - deposits)

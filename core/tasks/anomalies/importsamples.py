@@ -118,4 +118,4 @@ def _find_steps(job: Job, samples: Samples, assays: Mapping[str, Assays]) -> dic
         )
     if len(named) > MOST_STEPS_NAMED:
         job.warn(f"The report lists {counted(len(named) - MOST_STEPS_NAMED, 'smaller step')} in level.")
-    return {name: found for name, found in steps.items() if found}
+    return {name: element_steps for name, element_steps in steps.items() if element_steps}

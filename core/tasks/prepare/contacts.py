@@ -154,10 +154,10 @@ def _between_cells(job: Job, band: Band, classes: Classes, wanted: _Wanted) -> C
 def _cell_edges(band: Band, classes: Classes, wanted: _Wanted, window: Window) -> np.ndarray:
     """Rows of two corners, numbered row after row, and two units, for the right and lower edges of the cells."""
     codes = classes.codes(Shifted(band, 0, 0).read(window._replace(height=window.height + 1, width=window.width + 1)))
-    own, stride, parts = codes[:-1, :-1], band.width + 1, []
+    here, stride, parts = codes[:-1, :-1], band.width + 1, []
     for beyond, start in ((codes[:-1, 1:], 1), (codes[1:, :-1], stride)):
-        rows, columns = np.nonzero(own != beyond)
-        units = np.column_stack([own[rows, columns], beyond[rows, columns]])
+        rows, columns = np.nonzero(here != beyond)
+        units = np.column_stack([here[rows, columns], beyond[rows, columns]])
         corner = (rows + window.row) * stride + columns + window.column
         parts.append(np.column_stack([corner + start, corner + stride + 1, units])[wanted.keeps(*units.T)])
     return np.concatenate(parts)

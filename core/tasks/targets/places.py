@@ -110,8 +110,8 @@ class Guide:
         """By the layers' contributions, so that what the model ignores makes no difference. Ties go to the nearer."""
         if self._tree is None or self.deposits is None:
             return []
-        gaps, found = map(np.atleast_1d, self._tree.query(profile, min(self._tree.n, 10 * MOST_SIMILAR)))
-        deposits = self._compared[found]
+        gaps, nearest = map(np.atleast_1d, self._tree.query(profile, min(self._tree.n, 10 * MOST_SIMILAR)))
+        deposits = self._compared[nearest]
         metres = self.deposits.metres(deposits, xy[None])
         # A deposit in this very cell is alike for no reason worth knowing.
         elsewhere = (self.deposits.rows[deposits] != row) | (self.deposits.columns[deposits] != column)
