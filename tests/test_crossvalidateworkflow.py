@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from district import District
 from pytest import approx
-from support import ROOT, read_table, read_text, sample, write_deposits
+from support import ROOT, read_table, read_text, sample, start_qgis, write_deposits
 
 import prospectivity as pm
 from prospectivity.core.tasks.validate.workflow import cross_validate_workflow
@@ -20,6 +20,7 @@ def district(run):
 def weights_workflow(path, deposits="@ORE", second_map=False):
     from ready_models.workflow import Workflow, p
 
+    start_qgis()  # a benchmark has not yet
     model = Workflow("weights", "Weights", "One step.", "validation")
     model.input(p.rasters("LAYERS", "Measurements", ""))
     model.input(p.features("ORE", "Gold", ""))
