@@ -27,8 +27,7 @@ class Edges(NamedTuple):
         rises = y0 < y1
         run, rise = x1 - x0, y1 - y0
         slope = np.divide(run, rise, out=run, where=rise != 0)  # a level edge is never crossed
-        start: np.ndarray = np.where(rises, x0, x1)
-        return cls(start, np.minimum(y0, y1), np.maximum(y0, y1), slope, polygons)
+        return cls(np.asarray(np.where(rises, x0, x1)), np.minimum(y0, y1), np.maximum(y0, y1), slope, polygons)
 
     def crossings(self, levels: np.ndarray, wanted: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
         """The polygon, the level's index and x wherever an edge of a wanted polygon crosses one of rising levels."""
