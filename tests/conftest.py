@@ -6,6 +6,11 @@ from district import District
 from prospectivity.core.raster.job import Job
 
 
+def pytest_configure(config):
+    if np.lib.NumpyVersion(np.__version__) < "2.0.0":  # where any library's errstate can undo another thread's
+        config.addinivalue_line("filterwarnings", "default:.* encountered in:RuntimeWarning")
+
+
 @pytest.fixture(scope="session")
 def qgis():
     return support.start_qgis()

@@ -111,8 +111,7 @@ class Classes(Binning):
 
 def just_below(values: np.ndarray) -> np.ndarray:
     """The edges that make `x ≤ edge` mean `x < value`."""
-    with np.errstate(under="ignore"):
-        return np.nextafter(np.asarray(values, float), -np.inf)
+    return np.nextafter(np.asarray(values, float), -np.inf)
 
 
 class Distribution:

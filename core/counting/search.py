@@ -66,8 +66,7 @@ def _in_type(edges: np.ndarray, dtype: np.dtype) -> tuple[np.ndarray, int]:
 
 def _fence_integers(edges: np.ndarray) -> bool:
     """Whether most edges come in pairs that pick out one whole number, as they do for class codes."""
-    with np.errstate(under="ignore"):
-        pairs = (np.nextafter(edges[:-1], np.inf) == edges[1:]) & (edges[1:] == np.round(edges[1:]))
+    pairs = (np.nextafter(edges[:-1], np.inf) == edges[1:]) & (edges[1:] == np.round(edges[1:]))
     return bool(3 * np.count_nonzero(pairs) > len(edges) and np.abs(edges).max() < 1 << 24)
 
 
